@@ -15,13 +15,13 @@ from casewright.api.usage import check_keyword, takes
 from casewright.cli.progress import progress_display
 from casewright.cli.project_defaults import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
+from casewright.formats.text_escaping import inert
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.source_traits import Command
 from casewright.reports import terminal
 from casewright.reports.diagrams import plantuml
 from casewright.reports.json import results
-from casewright.reports.text_escaping import inert
 from casewright.runtime.arguments import split_source
 from casewright.runtime.files import refuse_overwrite, same_file_in
 from casewright.sources.base.descriptor import SourceDescriptor

@@ -15,9 +15,9 @@ from openpyxl.worksheet.filters import AutoFilter
 
 from casewright.core.diagnostics import Place
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import printable
 from casewright.reports.sheets.manifest import canonical, is_numeral, unique
 from casewright.reports.sheets.worksheet import escaped
-from casewright.reports.text_escaping import printable
 from casewright.saving.cell_references import DanglingReference, Relocation, Relocations, relocated
 from casewright.saving.merge_plan import WHY_RETIRED, MergePlan
 from casewright.saving.replacement import would_lose

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from casewright.core.diagnostics import refusal
 from casewright.core.values import Inputs, Numeric
+from casewright.formats.c_text import Namespace, snake_case
 from casewright.model.result import Result
 from casewright.model.statecharts.semantics import Design, Output, StateVariable, flattened
 from casewright.model.suites import Case
 from casewright.model.test_steps import Observation, SequenceStep
-from casewright.reports.c_files.c_text import Namespace, snake_case
 from casewright.reports.c_files.members import StructMember
 
 _FIXED_NAMES = """

@@ -7,8 +7,8 @@ from typing import Literal, assert_never
 from casewright.core.machine.numbers import FLOAT32, MachineInteger
 from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number
 from casewright.core.values import Value, is_number, show_value
+from casewright.formats.c_text import Namespace
 from casewright.model.statecharts.semantics import StateVariable
-from casewright.reports.c_files.c_text import Namespace
 
 Kind = Literal["bool", "signed", "unsigned", "real", "enum"]
 _INT32, _INT64 = MachineInteger(32, True), MachineInteger(64, True)

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from casewright.core.values import Inputs
+from casewright.formats.c_text import Namespace, aligned, comment
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Case
 from casewright.model.test_steps import Observation, SequenceStep
 from casewright.reports import header_beside
-from casewright.reports.c_files.c_text import Namespace, aligned, comment
 from casewright.reports.c_files.interface import Interface
 from casewright.reports.c_files.members import StructMember
 from casewright.reports.c_files.templating import filled

@@ -3,26 +3,18 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-import jinja2
-
 from casewright.core.values import show_value
 from casewright.core.version import VERSION
+from casewright.formats.c_text import aligned, comment, template_environment
 from casewright.model.statecharts.semantics import StateVariable
-from casewright.reports.c_files.c_text import aligned, comment, string
 from casewright.reports.c_files.interface import Interface
 from casewright.reports.c_files.members import StructMember
 
 
 def filled(template: str, interface: Interface, **facts: object) -> bytes:
     """A file's bytes. In its template, the interface is `c`."""
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"comment": comment, "string": string, "value": show_value}
+    environment = template_environment(Path(__file__).with_name("templates"))
+    environment.filters["value"] = show_value
     environment.globals |= {"commented": _commented, "declarations": _declarations}
     page = environment.get_template(f"{template}.jinja")
     return page.render(facts, c=interface, version=VERSION).encode()

@@ -10,13 +10,13 @@ from pathlib import Path
 from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import printable
 from casewright.model.coverage import FileCoverage
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Score
 from casewright.reports.ci.line_coverage import counted_conditions, decisions_by_line, hits
 from casewright.reports.coverage_phrases import unmeasured_notes, unmeasured_places
-from casewright.reports.text_escaping import printable
 from casewright.runtime.repository import repository_root
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from casewright.formats.text_escaping import printable
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Case, Obligation, Status
 from casewright.reports.outputs import NOT_RUN
 from casewright.reports.phrases import assignments, summary_line
-from casewright.reports.text_escaping import printable
 
 _OUTCOMES = {
     Status.MISSING: "failure",

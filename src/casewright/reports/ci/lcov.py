@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from casewright.formats.text_escaping import encode_lines, inert
 from casewright.model.coverage import FileCoverage, FunctionCoverage
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
@@ -21,7 +22,6 @@ from casewright.reports.ci.line_coverage import (
     hits,
 )
 from casewright.reports.coverage_phrases import with_form
-from casewright.reports.text_escaping import encode_lines, inert
 from casewright.runtime.repository import portable_path
 
 Records = Sequence[tuple[str, bool]]

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from casewright.core.values import counted
+from casewright.formats.text_escaping import encode_lines, inert
 from casewright.model.coverage import ALL_MEASURES, MEASURES, FileCoverage
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
@@ -22,7 +23,6 @@ from casewright.reports.coverage_phrases import (
 from casewright.reports.phrases import exclusion_notes, summary_line
 from casewright.reports.terminal import Screen, show_diagnostic
 from casewright.reports.terminal.coverage import described_gaps
-from casewright.reports.text_escaping import encode_lines, inert
 
 _MOST_BYTES = 60_000
 """GitHub takes 65,536 characters. The rest is for what a job adds."""

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from casewright.formats.text_escaping import encode_lines
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts import diagrams as uml
 from casewright.reports.phrases import MESSAGE_ARROWS
-from casewright.reports.text_escaping import encode_lines
 
 _STEREOTYPES = {
     "initial": "start",

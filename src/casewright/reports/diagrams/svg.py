@@ -7,10 +7,10 @@ from itertools import count
 from typing import NamedTuple
 
 from casewright.core.diagnostics import refusal
+from casewright.formats.text_escaping import printable, width
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts import diagrams as uml
-from casewright.reports.text_escaping import printable, width
 
 _FONT, _LETTER, _ROW = "Helvetica, Arial, sans-serif", 7, 32
 _MOST_TRANSITIONS = 1000

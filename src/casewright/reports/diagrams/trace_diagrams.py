@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from casewright.core.units.durations import show_duration
+from casewright.formats.text_escaping import encode_lines
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts.verdicts import Trace
 from casewright.reports.diagrams.plantuml import escaped
 from casewright.reports.phrases import assignments, titled_traces
-from casewright.reports.text_escaping import encode_lines
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

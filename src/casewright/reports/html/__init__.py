@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 from casewright.core.diagnostics import Place
 from casewright.core.values import counted
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import printable
 from casewright.model.findings import FINDINGS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
@@ -25,7 +26,6 @@ from casewright.reports.html.rule_tables import HIT_POLICIES, RuleTables
 from casewright.reports.html.source_listing import line_ranges, listing
 from casewright.reports.outputs import group_in_words
 from casewright.reports.python_printer import ScriptPrinter
-from casewright.reports.text_escaping import printable
 
 _TITLES = {
     "generate": "Test suites",

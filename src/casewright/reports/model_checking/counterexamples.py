@@ -1,10 +1,10 @@
 """The trace of each property that fails, in full."""
 
+from casewright.formats.text_escaping import encode_lines
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports.terminal import Screen
 from casewright.reports.terminal.verdicts import verdict_lines
-from casewright.reports.text_escaping import encode_lines
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

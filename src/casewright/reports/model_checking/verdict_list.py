@@ -1,8 +1,8 @@
 """One line for each property: its verdict, a tab, and its text."""
 
+from casewright.formats.text_escaping import encode_lines, inert
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports.text_escaping import encode_lines, inert
 
 
 def render(result: Result, options: ReportOptions) -> bytes:

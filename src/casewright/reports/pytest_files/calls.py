@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import encode_lines
 from casewright.model import call_scripts
 from casewright.model.call_scripts import (
     CLOSE_TO,
@@ -43,7 +44,6 @@ from casewright.reports.python_printer import (
     parametrize,
     unused,
 )
-from casewright.reports.text_escaping import encode_lines
 
 _INDENT = "    "
 _LONGEST_PATTERN = 70

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 
 from casewright.core.diagnostics import refusal
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import encode_lines, inert
 from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
 from casewright.reports import python_printer
@@ -13,7 +14,6 @@ from casewright.reports.pytest_files import outputs
 from casewright.reports.pytest_files.literals import value_literal
 from casewright.reports.pytest_files.singles import single_names, widened
 from casewright.reports.python_printer import Bracketed, Code
-from casewright.reports.text_escaping import encode_lines, inert
 
 
 def render_rows(result: Result, against: str) -> bytes:

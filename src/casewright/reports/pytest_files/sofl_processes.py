@@ -2,6 +2,7 @@
 
 from casewright.core.values import show_value
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import encode_lines
 from casewright.model.report_options import module_of
 from casewright.model.result import Result
 from casewright.model.result_parts import SpecificationPart
@@ -14,7 +15,6 @@ from casewright.reports.python_printer import (
     parametrize,
     unused,
 )
-from casewright.reports.text_escaping import encode_lines
 
 
 def render_processes(result: Result, part: SpecificationPart, against: str) -> bytes:

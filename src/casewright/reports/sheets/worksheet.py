@@ -9,10 +9,10 @@ from casewright.core.diagnostics import refusal
 from casewright.core.types import Boolean, Enumeration, Type
 from casewright.core.values import Value, show_value
 from casewright.core.version import VERSION
+from casewright.formats.text_escaping import width
 from casewright.reports.outputs import NOT_RUN, NOT_SET
 from casewright.reports.sheets import computed_verdict
 from casewright.reports.sheets.grids import ACTUAL, COMPUTED_VERDICT, EXPECTED, Sheet
-from casewright.reports.text_escaping import width
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_TEXT = 1_048_576, 16_384, 32_767
 _WIDEST_COLUMN = 60

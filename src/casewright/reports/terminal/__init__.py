@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
+from casewright.formats.text_escaping import inert, width
 from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
@@ -17,7 +18,6 @@ from casewright.reports.terminal.sofl_processes import heading_lines
 from casewright.reports.terminal.statecharts import design_lines
 from casewright.reports.terminal.suites import suite_lines
 from casewright.reports.terminal.verdicts import diagram_verdict_lines, trace_lines, verdict_lines
-from casewright.reports.text_escaping import inert, width
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter, itemgetter
 
 from casewright.core.values import counted
+from casewright.formats.text_escaping import inert
 from casewright.model.coverage import CaseCoverage, DecisionCoverage, FileCoverage, FunctionCoverage
 from casewright.model.result import Result
 from casewright.model.suites import Status
@@ -23,7 +24,6 @@ from casewright.reports.coverage_phrases import (
 )
 from casewright.reports.phrases import exclusion_notes, path_in_words
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.text_escaping import inert
 
 _BRIEF_GAPS = 20
 _MOST_PATHS = {"brief": 4, "gaps": 16}

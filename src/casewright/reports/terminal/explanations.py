@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from casewright.core.values import show_value
+from casewright.formats.text_escaping import inert
 from casewright.model.explanations import Explanation, KarnaughMap, TruthRow
 from casewright.reports.phrases import feasibility
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.text_escaping import inert
 
 
 def explanation_lines(explanation: Explanation, screen: Screen) -> Iterator[str]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from casewright.formats.text_escaping import inert, width
 from casewright.model.decisions import Decision
-from casewright.reports.text_escaping import inert, width
 
 Paint = Callable[[str, str], str]
 """Gives text a style: `strong`, `faint`, `good`, `notable` or `bad`."""

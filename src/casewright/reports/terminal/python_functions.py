@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted
+from casewright.formats.text_escaping import inert
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Mutant, Status, Suite, mutation_score
 from casewright.reports.phrases import path_in_words, tally
 from casewright.reports.python_printer import ScriptPrinter
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.terminal.suites import fault_lines
-from casewright.reports.text_escaping import inert
 
 _MOST_LISTED = 40
 _MOST_UNDETECTED = 3

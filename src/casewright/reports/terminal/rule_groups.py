@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from casewright.core.values import counted
+from casewright.formats.text_escaping import inert, width
 from casewright.model.decisions import Decision
 from casewright.model.rule_groups import RuleGroup
 from casewright.reports.outputs import group_in_words, rule_text
 from casewright.reports.terminal.layout import Screen, padded
-from casewright.reports.text_escaping import inert, width
 
 _MOST_RULES = 40
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted
+from casewright.formats.text_escaping import inert
 from casewright.model.suites import Case
 from casewright.reports import sequence_tables
 from casewright.reports.terminal.layout import Screen, aligned, padded
-from casewright.reports.text_escaping import inert
 
 _MOST_STEPS, _MOST_ALTERNATIVES = 60, 4
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from casewright.formats.text_escaping import inert
 from casewright.model.processes import Process
 from casewright.model.suites import Case
 from casewright.reports.phrases import assignments, scenario_of, several_results
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.text_escaping import inert
 
 _VERDICTS = {"passed": "good", "failed": "bad", "skipped": "notable"}
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from casewright.core.units.durations import show_duration
 from casewright.core.values import counted
+from casewright.formats.text_escaping import inert
 from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
 from casewright.reports.phrases import MESSAGE_ARROWS, active_states, assignments
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.text_escaping import inert
 
 _GIVE_A_DURATION = "write after(200ms); or in the .ctl file, const DELAY = 200ms or time unit ms"
 _ROLES = {

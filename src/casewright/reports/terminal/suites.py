@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted, show_value
+from casewright.formats.text_escaping import inert, width
 from casewright.model.suites import Case, Mutant, Obligation, Status, Suite, mutation_score
 from casewright.reports.outputs import expected_outputs, output_cell, outputs_of, verdict_in_words
 from casewright.reports.phrases import (
@@ -20,7 +21,6 @@ from casewright.reports.terminal.layout import Screen, aligned, padded
 from casewright.reports.terminal.rule_groups import group_heading_lines
 from casewright.reports.terminal.sequences import sequence_lines
 from casewright.reports.terminal.sofl_processes import case_lines, heading_lines
-from casewright.reports.text_escaping import inert, width
 
 _MOST_LISTED = 40
 """Obligations of each status. Independence pairs and missing obligations are always listed."""

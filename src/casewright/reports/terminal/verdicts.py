@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from casewright.formats.text_escaping import inert
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, Verdict
 from casewright.reports.phrases import assignments, trace_rows
 from casewright.reports.terminal.layout import Screen, aligned, padded
-from casewright.reports.text_escaping import inert
 
 _STYLES = {"holds": "good", "fails": "bad", "unknown": "notable"}
 _STYLES |= {"possible": "good", "impossible": "bad"}

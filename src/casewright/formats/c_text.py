@@ -3,8 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
-from casewright.reports.text_escaping import inert
+import jinja2
+
+from casewright.formats.text_escaping import inert
 
 _KEYWORDS = """
     alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await
@@ -82,3 +85,16 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
     table = [*rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return [" ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+
+
+def template_environment(folder: Path) -> jinja2.Environment:
+    """What fills in the templates of C in a folder. They have the filters `comment` and `string`."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"comment": comment, "string": string}
+    return environment
