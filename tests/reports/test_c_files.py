@@ -130,4 +130,4 @@ def test_neither_file_is_written_if_one_was_edited():
 def test_other_sources_are_told_that_they_have_no_c():
     done = run("generate", "-e", "a && b", "-o", "t.c")
     assert done.exit_code == 2
-    assert "only the test sequences of state machines can be written as C" in done.output
+    assert "only the tests of C code and of state machines can be written as C" in done.output

@@ -88,7 +88,7 @@ def aligned(rows: Iterable[Sequence[str]]) -> list[str]:
 
 
 def template_environment(folder: Path) -> jinja2.Environment:
-    """What fills in the templates of C in a folder. They have the filters `comment` and `string`."""
+    """What fills in the templates of C in a folder. It has the filters `comment` and `string`."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(folder),
         undefined=jinja2.StrictUndefined,

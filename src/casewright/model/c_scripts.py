@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from typing import Literal, NamedTuple
@@ -162,3 +163,29 @@ class CScript:
     """The calls that the stubs are expected to get, in order. None if they are not checked."""
     label: str = ""
     """Names the test, after its subject."""
+
+
+def leaves(part: object) -> Iterator[object]:
+    """The scalars in any part of a script, among its names and types."""
+    match part:
+        case tuple():
+            yield from (leaf for each in part for leaf in leaves(each))
+        case UnionValue(value=value) | CObject(value=value):
+            yield from leaves(value)
+        case Reply():
+            yield from leaves((part.result, part.writes))
+        case Stub():
+            yield from leaves((part.replies, part.otherwise))
+        case CCall():
+            yield from leaves((part.arguments, part.assignments, part.checks))
+        case _:
+            yield part
+
+
+def results_in(part: object) -> set[int]:
+    """The positions of the calls whose results a part of a script holds."""
+    return {each.call for each in leaves(part) if isinstance(each, EarlierResult)}
+
+
+def reused_results(script: CScript) -> set[int]:
+    return results_in((script.calls, script.objects, script.stubs, script.stub_calls))

@@ -6,6 +6,7 @@ from typing import Literal
 
 from casewright.core.diagnostics import NOWHERE, Place
 from casewright.core.values import Value
+from casewright.model.c_sources import CTest
 from casewright.model.call_scripts import Script
 from casewright.model.statecharts.verdicts import Trace
 
@@ -67,5 +68,5 @@ class Finding:
     """In a group: the rules that it is about."""
     literals: tuple[tuple[str, bool], ...] = ()
     """For a gap in a group: conditions with their values, under which no rule applies."""
-    script: Script | None = None
+    script: Script | CTest | None = None
     """For a crash: the call that leads to it."""

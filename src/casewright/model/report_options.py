@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from keyword import iskeyword
 from pathlib import Path, PurePath
+from typing import Literal
 
 from casewright.model.explanations import KarnaughMap
+
+Framework = Literal["none", "unity"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +21,8 @@ class ReportOptions:
     """The Karnaugh map of each subject that has one."""
     lcov_mcdc: bool = False
     """Whether lcov output has the records that lcov reads only from version 2.3."""
+    framework: Framework = "none"
+    """What runs the tests of a C file."""
     output: Path | None = None
     """Where the report is saved."""
 

@@ -29,5 +29,7 @@ class SourceTraits:
     """Whether each subject is just one predicate, perhaps with an action and a group."""
     has_scenarios: bool = False
     """Whether each subject has scenarios, and variables that it shares with no other."""
+    has_c_tests: bool = False
+    """Whether its cases call C. Then they are written as C and as tables, and not for pytest."""
     has_kit_cases: bool = False
     """Whether `generate` can write the XML of the DMN test kit."""

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import Literal
 
 from casewright.core.values import Value, listed
+from casewright.model.c_sources import CTest
 from casewright.model.call_scripts import Script
 from casewright.model.decisions import Decision
 from casewright.model.existing_tests import Verdict
@@ -62,8 +63,8 @@ class Case:
     """Whether it is an existing test from the user's table."""
     counts: bool = True
     """False for an existing test that earns nothing, because it expects the wrong outcome."""
-    script: Script | None = None
-    """For Python code: the test itself. Its inputs and results are then as JSON has them."""
+    script: Script | CTest | None = None
+    """For code: the test itself. Its inputs and results are then as JSON has them."""
     scenario: int | None = None
     """For a process: the number of its scenario, unless it breaks the pre-condition."""
     open: tuple[str, ...] = ()

@@ -43,11 +43,13 @@ def header_beside(path: Path) -> Path:
 
 
 _C = Format(".c", "c_files.sequences", ["generate"])
+_C_TESTS = Format(".c", "c_files.functions", ["generate"])
 _C_HEADER = Format(".h", "c_files.adapter_header", ["generate"])
 _PYTEST = Format(".py", "pytest_files.dispatch", ["generate"])
 _KIT = Format(".xml", "kit_xml", ["generate"])
 FORMATS = (
     _C,
+    _C_TESTS,
     Format(".ce", "model_checking.counterexamples", ["check"]),
     Format(".csv", "sheets.csv_file", ["generate"], is_table=True),
     Format(".html", "html", _ALL_COMMANDS, draws_maps=True),
@@ -74,17 +76,24 @@ FORMATS = (
 def format_for(path: Path, command: Command, against: str | None, traits: SourceTraits) -> Format:
     """The format that the suffix names. Raises `InputError` unless `command` can write it."""
     of_calls = traits.case_form == "call"
-    formats = (format for format in FORMATS if format is not _C or traits.case_form == "sequence")
-    formats = (format for format in formats if format is not _KIT or traits.has_kit_cases)
-    usable = (format for format in formats if not (of_calls and format.is_table))
+    is_usable = {
+        _C.module: traits.case_form == "sequence",
+        _C_TESTS.module: traits.has_c_tests,
+        _PYTEST.module: not traits.has_c_tests,
+        _KIT.module: traits.has_kit_cases,
+    }
+    has_tables = not of_calls
+    usable = (
+        each for each in FORMATS if is_usable.get(each.module, has_tables or not each.is_table)
+    )
     offered = {format.suffix: format for format in usable if command in format.commands}
     if traits.has_oracle and command == "assess":
         offered[".py"] = _PYTEST
     place, suffix = Place(str(path)), path.suffix.lower()
     if suffix == ".c" and command == "generate" and suffix not in offered:
-        message = "only the test sequences of state machines can be written as C"
+        message = "only the tests of C code and of state machines can be written as C"
         raise refusal("file", message, place, f"use {', '.join(offered)}")
-    if suffix == ".h" and ".c" in offered:
+    if suffix == ".h" and offered.get(".c") is _C:
         message = "the adapter's header is written with the C file, and is named after it"
         raise refusal("file", message, place, "give -o test_machine.c")
     if suffix not in offered:

@@ -1,5 +1,6 @@
-"""The C text of tests. Reports save it, and generation builds the same text to confirm each test."""
+"""The C text of tests. Reports save it, and generation builds the same text to confirm them."""
 
+from casewright.formats.c_tests.cases import case_of, inputs_of
 from casewright.formats.c_tests.file import SYSTEM_HEADERS, NamedTest, file_text
 
-__all__ = ["SYSTEM_HEADERS", "NamedTest", "file_text"]
+__all__ = ["SYSTEM_HEADERS", "NamedTest", "case_of", "file_text", "inputs_of"]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from casewright.formats.c_tests import literals
 from casewright.formats.c_tests.names import FileNames
+from casewright.formats.c_tests.values import elements_of
 from casewright.model.c_scripts import Check
 from casewright.model.c_types import (
     ArrayType,
@@ -15,8 +15,7 @@ from casewright.model.c_types import (
     IntegerType,
     PointerType,
 )
-
-Framework = Literal["none", "unity"]
+from casewright.model.report_options import Framework
 
 
 def single_checks(check: Check) -> Iterator[Check]:
@@ -25,9 +24,7 @@ def single_checks(check: Check) -> Iterator[Check]:
     if not isinstance(type, ArrayType) or _is_plain_integer(type.element):
         yield check
         return
-    given = expected if isinstance(expected, tuple) else ()
-    for index in range(type.length or len(given)):
-        value = given[index] if index < len(given) else 0
+    for index, value in enumerate(elements_of(expected, type)):
         yield from single_checks(
             Check(f"{operand(check.expression)}[{index}]", type.element, value)
         )

@@ -1,4 +1,4 @@
-"""Writes the statements of one test: its objects, what it expects of stubs, its calls and checks."""
+"""Writes the statements of one test: its objects, its stubs' calls, its calls and checks."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +13,7 @@ from casewright.formats.c_tests.stubs import QueuedCall, StubWriter
 from casewright.formats.c_tests.values import (
     Lvalue,
     ValuePrinter,
+    elements_of,
     is_aggregate,
     last_name,
     scalars,
@@ -31,6 +32,9 @@ from casewright.model.c_scripts import (
     Input,
     Text,
     UnionValue,
+    leaves,
+    results_in,
+    reused_results,
 )
 from casewright.model.c_types import (
     ArrayType,
@@ -46,30 +50,12 @@ _PAGE = 0x10000
 _MOST_ASSIGNMENTS = 4
 
 
-def leaves(value: object) -> Iterator[object]:
-    """The scalars in a value, or in a tuple of values."""
-    if isinstance(value, UnionValue):
-        yield from leaves(value.value)
-    elif isinstance(value, tuple):
-        yield from (leaf for each in value for leaf in leaves(each))
-    else:
-        yield value
-
-
-def _results_in(value: object) -> set[int]:
-    return {each.call for each in leaves(value) if isinstance(each, EarlierResult)}
-
-
-def _values_in(queued: QueuedCall) -> object:
-    return queued.reply.result, queued.reply.writes, queued.checks
-
-
 def _earliest_calls(queued: Sequence[QueuedCall]) -> Iterator[int]:
     """For each, the call before which it is queued: the first after any result that it holds."""
     earliest: dict[str | None, int] = {}
     for each in queued:
         order = each.stub.name if each.checks is None else None
-        after = [call + 1 for call in _results_in(_values_in(each))]
+        after = [call + 1 for call in results_in((each.reply, each.checks))]
         earliest[order] = max([earliest.get(order, 0), *after])
         yield earliest[order]
 
@@ -89,9 +75,7 @@ class BodyWriter:
         self, queued: Sequence[QueuedCall], stubs: Mapping[str, StubWriter]
     ) -> list[str]:
         script, values = self._script, self._values
-        given = [(call.arguments, call.assignments, call.checks) for call in script.calls]
-        everything = (*map(_values_in, queued), *given, *(each.value for each in script.objects))
-        reused = _results_in(everything)
+        reused = reused_results(script)
         groups, due = [[*self._objects()]], [*zip(queued, _earliest_calls(queued), strict=True)]
         if script.stub_calls is None and stubs:
             groups.append([self._own("allow_other_calls();")])
@@ -233,7 +217,7 @@ class BodyWriter:
         elif isinstance(expected, Text):
             yield assertions.equal_strings(expected.content, actual)
         elif isinstance(type, ArrayType):
-            length = type.length or len(expected if isinstance(expected, tuple) else ())
+            length = len(elements_of(expected, type))
             element = replace(unqualified(type.element), const=True)
             array, variable = (
                 ArrayType(element=element, length=length),
@@ -253,7 +237,8 @@ def _roots(expression: str) -> list[str]:
 def _joined(groups: Sequence[list[str]]) -> Iterator[list[str]]:
     """The groups of statements, where those in a row that have only one become one group."""
     for is_single, run in groupby(filter(None, groups), lambda group: len(group) == 1):
-        yield from [[line for [line] in run]] if is_single else run
+        members = [*run]
+        yield from [[line for [line] in members]] if is_single else members
 
 
 def _targets_first(objects: Sequence[CObject]) -> list[CObject]:

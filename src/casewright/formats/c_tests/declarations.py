@@ -30,7 +30,7 @@ class TypePrinter:
         self._record_names: dict[RecordLayout, str] = {}
 
     def declaration(self, type: CType, declarator: str = "", parameters: Sequence[str] = ()) -> str:
-        """Such as `int (*handler)(void)`, or the type alone. A function can name its `parameters`."""
+        """Such as `int (*handler)(void)`, or a type alone. `parameters` name a function's."""
         qualifiers = "const " * type.const + "volatile " * type.volatile
         if not type.name or parameters:
             match type:

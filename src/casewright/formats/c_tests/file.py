@@ -11,7 +11,7 @@ from typing import NamedTuple
 from casewright.core.version import VERSION
 from casewright.formats import c_text
 from casewright.formats.c_tests import layout
-from casewright.formats.c_tests.assertions import Assertions, Framework
+from casewright.formats.c_tests.assertions import Assertions
 from casewright.formats.c_tests.bodies import BodyWriter
 from casewright.formats.c_tests.declarations import TypePrinter
 from casewright.formats.c_tests.names import FileNames, identifiers
@@ -20,6 +20,7 @@ from casewright.formats.c_tests.values import ValuePrinter
 from casewright.model.c_scripts import CScript, Stub
 from casewright.model.c_sources import CFunction, CSource
 from casewright.model.c_types import ArrayType
+from casewright.model.report_options import Framework
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _STANDARD_HEADERS = {
@@ -43,8 +44,8 @@ _HELPERS = """
     CHECK_UINT_ARRAY ELEMENTS EXPECT_CALL EXPECT_CALLS NEXT_CALL ONLY_TEST RESTORE TEST_FAILED
     TEST_PASSED WRITE_ELEMENTS allow_other_calls call_queue call_queue_length check_all_calls_made
     check_float check_hex check_int check_pointer check_string check_truth check_uint copy_to_heap
-    current_call current_test elements map_registers other_calls_allowed queue_call queued_call
-    report_failure restore_variables run_in_child run_test end_of_test END_TEST CHECKED_LINE take_call test_case
+    current_call elements map_registers other_calls_allowed queue_call queued_call report_failure
+    restore_variables run_in_child run_test end_of_test END_TEST CHECKED_LINE take_call test_case
     test_cases test_failed
 """
 _AT_QUEUED_CALL = """\
@@ -52,6 +53,7 @@ _AT_QUEUED_CALL = """\
 #undef CHECKED_LINE
 #define CHECKED_LINE current_call->line"""
 _AT_CHECK = "#undef CHECKED_LINE\n#define CHECKED_LINE __LINE__"
+_NO_TESTS = "int main(void)\n{\n    return 0;\n}\n"
 _LENGTH_OF_MISSING_ARRAY = 256
 
 
@@ -64,9 +66,11 @@ class NamedTest(NamedTuple):
 
 
 def file_text(
-    source: CSource, tests: Sequence[NamedTest], path: Path, framework: Framework = "none"
+    source: CSource | None, tests: Sequence[NamedTest], path: Path, framework: Framework = "none"
 ) -> str:
-    """The test file that is to be saved as `path`."""
+    """The test file that is to be saved as `path`. Without tests it needs no source."""
+    if not (source and tests):
+        return f"{c_text.comment(f'casewright {VERSION} found no test to add.')}\n\n{_NO_TESTS}"
     return _FileWriter(source, tests, path.absolute(), framework).text()
 
 
@@ -200,7 +204,6 @@ class _FileWriter:
         folders = [f"-I{self._relative(folder)}" for folder in options.include_folders]
         unity = ["-IUNITY/src", "UNITY/src/unity.c"] * is_unity
         build = shlex.join(["cc", *options.others, *folders, *unity, self._path.name, "-lm"])
-        one = [f"To run one: ./a.out {shlex.quote(test.id)}" for test in self._tests[:1]]
         return layout.block_comment(
             [
                 f"Tests of {self._source.path.name}, written by casewright {VERSION}.",
@@ -208,18 +211,13 @@ class _FileWriter:
                 "They expect what the code does today. Review each against the requirements.",
                 "",
                 f"To run all: {build} && ./a.out",
-                *one,
+                f"To run one: ./a.out {shlex.quote(self._tests[0].id)}",
             ]
         )
 
     def _includes(self, used: set[str], facts: dict[str, object]) -> Iterator[str]:
         source, renamed = self._source, self._names.renamed
-        options = [
-            f"#undef {name}"
-            if body is None
-            else f"#ifndef {name.partition('(')[0]}\n#define {name} {body}\n#endif"
-            for name, body in source.options.macros
-        ]
+        options = [_definition(name, body) for name, body in source.options.macros]
         options += [self._include(path) for path in source.options.forced_includes]
         if options:
             yield "\n".join(["/* The options with which the source is built. */", *options])
@@ -247,6 +245,13 @@ class _FileWriter:
     def _include(self, path: Path) -> str:
         name = self._relative(path) if path.exists() else path.as_posix()
         return f'#include "{name}"'
+
+
+def _definition(macro: str, body: str | None) -> str:
+    """What `-D` or `-U` does, unless the command line defines the macro too."""
+    if body is None:
+        return f"#undef {macro}"
+    return f"#ifndef {macro.partition('(')[0]}\n#define {macro} {body}\n#endif"
 
 
 def _identifier(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from casewright.formats.c_tests.names import TOKEN
 from casewright.formats.c_text import comment
@@ -38,7 +39,7 @@ def broken(line: str) -> Iterator[str]:
     if len(line) <= WIDTH:
         yield line
     elif cuts := _longest_list(line):
-        items = [line[start:end].strip() for start, end in zip(cuts, cuts[1:], strict=False)]
+        items = [line[start:end].strip() for start, end in pairwise(cuts)]
         is_plain = line[cuts[0] - 1] == "{" and not any(
             "=" in each or "{" in each for each in items
         )

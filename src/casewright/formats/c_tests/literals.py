@@ -8,8 +8,13 @@ from casewright.model.c_types import FloatType, IntegerType
 
 _ESCAPES = {0x09: r"\t", 0x0A: r"\n", 0x0D: r"\r", 0x5C: r"\\"}
 _LIMIT_PREFIXES = {
-    "short": "SHRT", "int": "INT", "long": "LONG", "size_t": "SIZE",
-    "unsigned short": "USHRT", "unsigned int": "UINT", "unsigned long": "ULONG",
+    "short": "SHRT",
+    "int": "INT",
+    "long": "LONG",
+    "size_t": "SIZE",
+    "unsigned short": "USHRT",
+    "unsigned int": "UINT",
+    "unsigned long": "ULONG",
 }
 _LARGEST_DIGIT = 9
 

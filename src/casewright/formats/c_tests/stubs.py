@@ -15,7 +15,13 @@ from casewright.formats.c_tests import layout, literals
 from casewright.formats.c_tests.assertions import Assertions, operand, single_checks
 from casewright.formats.c_tests.declarations import BYTE, unqualified
 from casewright.formats.c_tests.names import Scope, identifiers
-from casewright.formats.c_tests.values import ValuePrinter, is_aggregate, is_zero, last_name
+from casewright.formats.c_tests.values import (
+    ValuePrinter,
+    elements_of,
+    is_aggregate,
+    is_zero,
+    last_name,
+)
 from casewright.model.c_scripts import (
     AnyAddress,
     Check,
@@ -28,7 +34,7 @@ from casewright.model.c_scripts import (
     argument_name,
 )
 from casewright.model.c_sources import CFunction
-from casewright.model.c_types import ArrayType, CType, PointerType, VoidType
+from casewright.model.c_types import ArrayType, CType, FunctionType, PointerType, VoidType
 
 _Form = Literal["scalar", "not null", "string", "array"]
 
@@ -65,6 +71,13 @@ def queued_calls(script: CScript, stubs: Mapping[str, Stub]) -> list[QueuedCall]
                 calls.append(QueuedCall(stub, stub.otherwise, None, None))
     runs = ([*run] for _, run in groupby(calls, lambda call: (call.stub.name, repr(call[1:]))))
     return [run[0]._replace(times=run[0].times and len(run)) for run in runs]
+
+
+def written_type(stub: FunctionType, position: int) -> CType:
+    """The type of the elements that a stub writes through a parameter."""
+    pointer = stub.parameters[position]
+    assert isinstance(pointer, PointerType)
+    return unqualified(pointer.target) if pointer.target.size else BYTE
 
 
 def _form(check: Check) -> _Form:
@@ -141,11 +154,6 @@ class StubWriter:
     def _returns(self) -> bool:
         return not isinstance(self.stub.type.result, VoidType)
 
-    def _written_type(self, position: int) -> CType:
-        pointer = self.stub.type.parameters[position]
-        assert isinstance(pointer, PointerType)
-        return unqualified(pointer.target) if pointer.target.size else BYTE
-
     # What a test says
 
     def statement(self, call: QueuedCall, values: ValuePrinter) -> str:
@@ -156,7 +164,7 @@ class StubWriter:
         for position, elements in call.reply.writes:
             if elements:
                 name = self._parameters[argument_name(position)]
-                written = _elements(elements, self._written_type(position), name, values)
+                written = _elements(elements, written_type(self.stub.type, position), name, values)
                 members.append(f".{self._outputs[position]} = {written}")
         if call.reply.result is Forwarded.RESULT:
             members.append(".forwards = 1")
@@ -178,9 +186,7 @@ class StubWriter:
         elif isinstance(expected, Text):
             text = literals.string(expected.content)
         elif isinstance(type := check.type, ArrayType):
-            given = expected if isinstance(expected, tuple) else ()
-            padded = given + (0,) * ((type.length or 0) - len(given))
-            text = _elements(padded, unqualified(type.element), name, values)
+            text = _elements(elements_of(expected, type), unqualified(type.element), name, values)
         else:
             text = values.initialiser(expected, unqualified(type), name)
         yield from [f".{checked.flag} = 1"] * bool(checked.flag)
@@ -234,7 +240,8 @@ class StubWriter:
             checks = layout.block(f"if ({own('current_call')}->is_expected)", checks)
         yield from checks
         for position, member in self._outputs.items():
-            yield f"{own('WRITE_ELEMENTS')}({self._parameters[argument_name(position)]}, {call}->{member});"
+            target = self._parameters[argument_name(position)]
+            yield f"{own('WRITE_ELEMENTS')}({target}, {call}->{member});"
         if self._forwards:
             target = self.stub.forwards_to or self.stub.name
             yield from layout.block(f"if ({call}->forwards)", self._forwarding(target))

@@ -13,7 +13,9 @@ from casewright.model.c_scripts import (
     Address,
     CValue,
     EarlierResult,
+    Expected,
     FunctionAddress,
+    Text,
     UnionValue,
 )
 from casewright.model.c_sources import CSource
@@ -79,6 +81,12 @@ def parts(value: CValue, type: CType) -> Iterator[Part]:
                 yield Part(f".{member.name}", qualified_like(member.type, type), each)
             else:
                 yield from parts(each, member.type)
+
+
+def elements_of(value: Expected, type: ArrayType) -> tuple[CValue, ...]:
+    """All the elements of an array, with the zeros that its value leaves out."""
+    given = value if isinstance(value, tuple) and not isinstance(value, Text) else ()
+    return given + (0,) * ((type.length or 0) - len(given))
 
 
 def is_aggregate(type: CType) -> bool:
@@ -234,7 +242,7 @@ class ValuePrinter:
         return Lvalue(self.names.of_source(name), self.source.variables.get(name, VoidType()))
 
     def spelled(self, expression: str, roots: Mapping[str, str]) -> str:
-        """The expression of a check in the file's names. `roots` has those of results or arguments."""
+        """The expression of a check in the file's names. `roots` has those of calls."""
         previous = ""
 
         def replacement(token: re.Match[str]) -> str:

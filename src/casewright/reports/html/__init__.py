@@ -25,7 +25,7 @@ from casewright.reports.html.rule_cells import value_text
 from casewright.reports.html.rule_tables import HIT_POLICIES, RuleTables
 from casewright.reports.html.source_listing import line_ranges, listing
 from casewright.reports.outputs import group_in_words
-from casewright.reports.python_printer import ScriptPrinter
+from casewright.reports.script_texts import script_texts
 
 _TITLES = {
     "generate": "Test suites",
@@ -69,7 +69,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "HIT_POLICIES": HIT_POLICIES,
         "Score": Score,
         "Status": Status,
-        "ScriptPrinter": ScriptPrinter,
+        "script_texts": script_texts,
         "words": coverage_phrases,
     }
     mutants = [mutant for suite in result.suites for mutant in suite.mutants or ()]

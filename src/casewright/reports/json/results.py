@@ -10,6 +10,7 @@ from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.types import Variable
 from casewright.core.version import VERSION
 from casewright.model import coverage
+from casewright.model.c_sources import CTest
 from casewright.model.call_scripts import Script
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, FunctionExplanation
@@ -30,7 +31,7 @@ from casewright.reports.json.statecharts import (
     verdict_json,
 )
 from casewright.reports.outputs import outputs_of
-from casewright.reports.python_printer import ScriptPrinter
+from casewright.reports.script_texts import script_texts
 
 FORMAT = 1
 
@@ -189,8 +190,8 @@ def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
     return shown | _call(case.script)
 
 
-def _call(script: Script | None) -> Object:
-    return {"call": ScriptPrinter([script]).summary(script)} if script else {}
+def _call(script: Script | CTest | None) -> Object:
+    return {"call": script_texts([script])[0].summary} if script else {}
 
 
 def _suite(suite: Suite, result: Result) -> Object:

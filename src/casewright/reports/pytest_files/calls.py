@@ -63,7 +63,7 @@ _SETATTR = Imported("builtins", "setattr")
 
 
 def render_scripts(result: Result) -> bytes:
-    scripts = [case.script for suite in result.suites for case in suite.cases if case.script]
+    scripts = [script for suite in result.suites for script in _scripts(suite)]
     printer = ScriptPrinter(scripts)
     required = {name: value for script in scripts for name, value in script.required}
     body, modules = fixtures.definitions(result, scripts)
@@ -87,10 +87,14 @@ def render_scripts(result: Result) -> bytes:
     return encode_lines((*header, *imports, *body))
 
 
+def _scripts(suite: Suite) -> list[Script]:
+    return [case.script for case in suite.cases if isinstance(case.script, Script)]
+
+
 def _groups(suite: Suite) -> list[list[Script]]:
     """The scripts, grouped by form so that each group can be one parametrized test."""
     groups = defaultdict(list)
-    for script in (case.script for case in suite.cases if case.script):
+    for script in _scripts(suite):
         groups[_form(script)].append(script)
     return sorted(groups.values(), key=lambda group: bool(group[0].raises))
 

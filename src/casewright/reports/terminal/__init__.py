@@ -8,12 +8,12 @@ from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports.phrases import assignments, summary_line
-from casewright.reports.python_printer import ScriptPrinter
+from casewright.reports.script_texts import script_texts
 from casewright.reports.sequence_tables import distinct
 from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.explanations import explanation_lines
+from casewright.reports.terminal.functions import function_lines, script_lines
 from casewright.reports.terminal.layout import Screen
-from casewright.reports.terminal.python_functions import function_lines, script_lines
 from casewright.reports.terminal.sofl_processes import heading_lines
 from casewright.reports.terminal.statecharts import design_lines
 from casewright.reports.terminal.suites import suite_lines
@@ -75,7 +75,7 @@ def _place_and_code(item: Diagnostic | Finding, screen: Screen) -> str:
 def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
     yield f"{_place_and_code(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
     if finding.script:
-        yield f"  with: {inert(ScriptPrinter([finding.script]).summary(finding.script))}"
+        yield f"  with: {inert(script_texts([finding.script])[0].summary)}"
     elif finding.witness:
         yield from screen.wrapped("  with:", assignments(finding.witness, finding.units), ",")
     if finding.trace:

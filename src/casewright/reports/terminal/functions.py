@@ -1,4 +1,4 @@
-"""The suites and explanations of Python functions, as text."""
+"""The suites and explanations of functions in code, as text."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,7 @@ from casewright.formats.text_escaping import inert
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Mutant, Status, Suite, mutation_score
 from casewright.reports.phrases import path_in_words, tally
-from casewright.reports.python_printer import ScriptPrinter
+from casewright.reports.script_texts import script_texts
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.terminal.suites import fault_lines
 
@@ -18,10 +18,9 @@ _MOST_UNDETECTED = 3
 def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
     yield f"{screen.strong(suite.subject)}{inert(suite.decision.text)}"
     yield from screen.wrapped("  assumes:", suite.decision.assumed)
-    scripts = [case.script for case in suite.cases if case.script]
-    printer = ScriptPrinter(scripts)
+    scripts = script_texts(case.script for case in suite.cases)
     for id, script in zip(padded([case.id for case in suite.cases]), scripts, strict=True):
-        shown = inert(f"{printer.summary(script)}  ->  {printer.outcome(script)}")
+        shown = inert(f"{script.summary}  ->  {script.outcome}")
         yield f"  {screen.paint(id, 'faint')}  {shown}"
     others = [obligation for obligation in suite.obligations if obligation.status != Status.COVERED]
     for unmet in others[:_MOST_LISTED]:
