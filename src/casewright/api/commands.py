@@ -36,6 +36,7 @@ def generate(
 
     For requirements and specifications, `criterion` may be a list, and one suite then meets all.
     For Python files, `keep` names coverage data, and `root` the folder that tests import from.
+    For C files, `keep` names coverage data, or a folder that holds a measured build.
     For diagrams, a case is a sequence of at most `max_steps`, which `to_final` takes to the end.
     """
     request = _request(
@@ -105,7 +106,7 @@ def check(
 ) -> Result:
     """Find constant requirements, dead conditions, and the gaps and overlaps in each group.
 
-    In Python files, find the conditions that cannot matter and the statements that cannot run. In
+    In Python and C, find the conditions that cannot matter and the statements that cannot run. In
     specifications, find the faults of each process; and in diagrams, those of the drawing and
     of its runs, or the verdicts on the properties of a `.ctl` file. The named keywords are for
     diagrams. With `smv`, the result also has the model for NuSMV.
@@ -123,7 +124,7 @@ def explain(
     """The truth table, normal forms and Karnaugh map of each requirement.
 
     `criterion` matters only if it is `bor` or `bro`: it then chooses the sets on the syntax tree.
-    For Python files: each function's paths, and the condition under which each decision is reached.
+    For Python and C: each function's paths, and the condition under which each decision is reached.
     For specifications: the scenarios of each process. For diagrams: how each label was read, and
     a run on `events`.
     """

@@ -5,6 +5,7 @@ import importlib
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Unpack
 
 from casewright.core.diagnostics import Log, Place, refusal, suggestion
 from casewright.core.values import counted, listed
@@ -22,7 +23,7 @@ from casewright.coverage.thresholds import Thresholds, read_thresholds
 from casewright.model.coverage import FileCoverage
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
-from casewright.runtime.arguments import File, Texts, as_text_list, names_function
+from casewright.runtime.arguments import BuildOptions, File, Texts, as_text_list, names_function
 from casewright.sources.registry import all_sources
 
 _MOST_NAMED = 20
@@ -43,13 +44,17 @@ def report(
     exclude_also: Texts = (),
     coverage_config: File | None = None,
     progress: Callable[[int, int], object] | None = None,
+    **build: Unpack[BuildOptions],
 ) -> Result:
     """The coverage of the files under `paths`, or of all that were to be measured.
 
     `root` is the folder in which the runs started, and by default the current one. Other relative
     names start there. `fail_under` is a percentage of conditions, or maps measures to percentages.
     `coverage_config` names the file of coverage.py's settings, or is "none" to take none.
+    The keywords of `build` serve `prove`, for C whose measured build is not here.
     """
+    for keyword in build.keys() - BuildOptions.__annotations__.keys():
+        raise TypeError(f"report() got an unexpected keyword argument '{keyword}'")
     criterion, thresholds = scorable_criterion(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
     only, omit, nothing_measured = as_text_list(only), as_text_list(omit), False
@@ -81,20 +86,20 @@ def report(
             changes = changed_lines(compare_branch, folder, measured, project.languages_of(every))
         names = [name for name in chosen if changes is None or changes.get(folder / name)]
         only_compiled = compiled.issuperset(chosen)
-        if prove and compiled.intersection(chosen):
-            hint = "what constants rule out is infeasible without it; justify the rest"
-            log.warn("unused", "--prove has no effect on C", hint=hint)
         if criterion not in SHORT_CIRCUIT and "clauses" not in recorded.options:
             message = f"{criterion} needs the values that short-circuit skips"
             hint = "run with --clauses, or pytest with --mcdc-clauses"
             hint = "for C, choose masking or unique-cause" if only_compiled else hint
             log.warn("unmeasured", f"{message}, and no run recorded them", hint=hint)
         seconds = time_limit * prove
-        options = ScoringOptions(criterion, recorded.options, module_paths, seconds, scope.lines)
+        options = ScoringOptions(
+            criterion, recorded.options, module_paths, seconds, scope.lines, build
+        )
         for file in project.score(names, options, log):
             files.append(file if changes is None else restricted(file, changes[folder / file.path]))
             if progress:
                 progress(len(files), len(names))
+        taken |= {f"flags of {name}": flags for name, flags in options.used_flags.items()}
         files = _only_functions(files, only, log) if only else files
         places = [(folder / path).resolve() for path in paths] or [folder] * (changes is not None)
         unbuilt = [] if only else project.never_built(places, omit)

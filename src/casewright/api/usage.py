@@ -13,7 +13,10 @@ from casewright.sources.registry import all_sources
 _FLAGS = {
     "against": "assess --against",
     "columns": "--column",
+    "defines": "-D",
     "fairness": "--no-fairness",
+    "include_dirs": "-I",
+    "keywords": "--keyword",
     "predicates": "-e",
     "root": "root",
     "smv": "a .smv file",

@@ -52,13 +52,14 @@ def main(context: click.Context) -> None:
 @repeatable(
     "--keep TESTS",
     "Keep the rows of this table, with their ids and results, and add the fewest. "
-    "For Python: coverage data, whose gaps to close.",
+    "For Python and C: coverage data, whose gaps to close.",
     type=options.PATH,
 )
 @options.audit_options
 @options.input_options
+@options.build_options
 @options.search_options
-@options.output_options(".xlsx, .csv, .html, .json, .txt or .py")
+@options.output_options(".xlsx, .csv, .html, .json, .txt, .py or .c")
 @option(
     "--against MODULE:FUNCTION",
     "The code that a .py output tests. For SOFL, a module. For diagrams, an adapter.",
@@ -81,7 +82,7 @@ def generate(**arguments: Any) -> None:
     """Write the smallest test suite for each requirement, process, machine or function.
 
     SOURCES are CSV, TSV or xlsx tables of requirements and of variables; SOFL
-    specifications; diagrams; or Python files, whose code is then run.
+    specifications; diagrams; or Python or C files, whose code is then run.
 
     \b
     casewright generate -e 'speed > 30 and (armed or manual)'
@@ -89,6 +90,7 @@ def generate(**arguments: Any) -> None:
     casewright generate atm.sofl -o tests.xlsx
     casewright generate turnstile.puml turnstile.ctl -o tests.xlsx
     casewright generate price.py::discount -o test_price.py
+    casewright generate brake.c -o test_brake.c
     """
     _call_api("generate", **arguments)
 
@@ -126,6 +128,7 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
 @main.command()
 @options.sources
 @options.input_options
+@options.build_options
 @options.search_options
 @options.fairness
 @options.reduction_options
@@ -133,7 +136,7 @@ def assess(sources: tuple[Path, ...], **arguments: Any) -> None:
 @options.output_options(".html, .json, .txt, .sarif or, for traces, .puml")
 def check(**arguments: Any) -> None:
     """Find constant requirements, dead conditions, gaps, overlaps, the faults of a
-    specification or a diagram, and unreachable Python. Prove or refute the properties of diagrams.
+    specification or a diagram, and unreachable code. Prove or refute the properties of diagrams.
     """
     _call_api("check", **arguments)
 
@@ -152,6 +155,7 @@ def check(**arguments: Any) -> None:
     callback=lambda context, parameter, given: given or None,
 )
 @options.input_options
+@options.build_options
 @options.search_options
 @options.output_options(".html, .json or .txt")
 def explain(**arguments: Any) -> None:
@@ -253,6 +257,7 @@ def cc(command: tuple[str, ...]) -> None:
     type=options.SECONDS,
     default=10.0,
 )
+@options.build_options
 @option("--compare-branch BRANCH", "Only the lines changed since BRANCH.")
 @repeatable("--only NAME", "Only this function.")
 @options.omit

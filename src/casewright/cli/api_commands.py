@@ -61,7 +61,8 @@ def run_command(
     try:
         source = source_for(() if command in ("report", "combine") else sources)
         arguments |= {"against": against} if command == "assess" else {}
-        arguments = _applicable(source, arguments | {"out_dir": out_dir})
+        if command != "report":  # It is about code in any language.
+            arguments = _applicable(source, arguments | {"out_dir": out_dir})
         if out_dir := arguments.pop("out_dir", None):
             check_keyword(source, "out_dir", out_dir)
             outputs += _verification_files(out_dir, source, files, nusmv=bool(arguments["nusmv"]))
@@ -163,7 +164,7 @@ def _other_inputs(arguments: Mapping[str, Any], against: str | None) -> Iterator
 def _refuse_measured_tests(output: Path, data_files: Iterable[Path]) -> None:
     """Refuse to replace a test file that is older than the coverage data of `--keep`."""
     measured = (file.stat().st_mtime for file in data_files if file.exists())
-    is_test_file = output.suffix == ".py" and output.exists()
+    is_test_file = output.suffix in (".py", ".c") and output.exists()
     if is_test_file and any(output.stat().st_mtime < time for time in measured):
         message = "--keep may be counting the tests in this file, and they would be lost"
         raise refusal("file", message, Place(str(output)), "write to another name")

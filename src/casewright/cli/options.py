@@ -77,7 +77,7 @@ input_options = _together(
         "{OFF, ON} or {0=P, 1=R}. 'NAME = VALUE' declares a constant.",
         "variables",
     ),
-    repeatable("--assume PREDICATE", "A fact that every case respects; for Python, in Python."),
+    repeatable("--assume PREDICATE", "A fact that every case respects; for code, in its language."),
     repeatable(
         "--only ID", "Only this requirement, group, process or function; * and ? are wildcards."
     ),
@@ -98,6 +98,19 @@ input_options = _together(
         callback=_column_mapping,
     ),
     encoding,
+)
+
+build_options = _together(
+    option(
+        "--compile-commands FILE",
+        "C: the compile_commands.json, if it is not near the file; or none, for no build's flags.",
+        type=PATH,
+    ),
+    option("--compiler COMMAND", "C: the compiler, in place of the build's or cc."),
+    repeatable("-I/--include-dir DIR", "C: look for headers here.", "include_dirs", type=PATH),
+    repeatable("-D/--define NAME[=VALUE]", "C: define a macro.", "defines"),
+    repeatable("--cflags FLAGS", "C: other flags of the compiler, as in --cflags=-std=c99."),
+    repeatable("--keyword NAME", "C: a keyword that only this compiler has.", "keywords"),
 )
 
 search_options = _together(

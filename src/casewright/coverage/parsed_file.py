@@ -15,6 +15,7 @@ from casewright.coverage.paths import Branch, ParsedStatement, Route, SyntaxNode
 from casewright.coverage.pragmas import LinePatterns, Pragma
 from casewright.coverage.selection import FileSelection
 from casewright.model.coverage import ImportedData, UnmeasuredCode
+from casewright.runtime.arguments import BuildOptions
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class ScoringOptions:
     proof_seconds: float = 0
     """The time limit for each function. At zero, nothing is proved."""
     excluded_lines: LinePatterns = field(default_factory=LinePatterns)
+    build: BuildOptions = field(default_factory=BuildOptions)
+    """How to compile a file for its proofs, where no build has a record of that."""
+    used_flags: dict[str, str] = field(default_factory=dict)
+    """Where a parser notes the flags that the proofs about each file rest on."""
 
 
 class InfeasibilityProver(Protocol):

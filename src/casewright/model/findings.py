@@ -12,6 +12,7 @@ from casewright.model.statecharts.verdicts import Trace
 
 FINDINGS = {
     "constant": "A requirement or decision is always true, or never.",
+    "constant-condition": "A condition in C has only one value where it is evaluated.",
     "dead": "A condition makes no difference, or a rule, scenario or guard never does.",
     "gap": "No rule of a group, scenario of a process, or branch of a choice covers some inputs.",
     "overlap": "Rules with different actions, scenarios, or transitions cover the same inputs.",

@@ -15,7 +15,22 @@ File = str | os.PathLike[str]
 Files = File | Iterable[File]
 
 
-class Options(TypedDict, total=False):
+class BuildOptions(TypedDict, total=False):
+    """The keywords that say how C is compiled."""
+
+    compile_commands: File | None
+    """A `compile_commands.json` or its folder; or "none", to take the flags of no build."""
+    compiler: str | None
+    include_dirs: Files
+    defines: Texts
+    """Each is `NAME` or `NAME=VALUE`."""
+    cflags: Texts
+    """Each text is split into words as a shell does."""
+    keywords: Texts
+    """Those that only this compiler has."""
+
+
+class Options(BuildOptions, total=False):
     """The keywords that every command on sources has."""
 
     predicates: Texts

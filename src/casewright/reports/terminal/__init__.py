@@ -63,6 +63,9 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)
         yield from screen.wrapped("redundant rows:", ids[:_MOST_REDUNDANT] + more, ",")
         yield ""
+    for name in ("flags", "host flags"):
+        if result.settings.get(name, "cc") != "cc":
+            yield screen.paint(f"{name}: {inert(result.settings[name])}", "faint")
     if result.command in ("assess", "check", "report") or len(result.suites) > 1:
         yield screen.paint(summary_line(result), "bad" if result.exit_code == 1 else "strong")
 

@@ -12,6 +12,7 @@ from casewright.coverage.outline import ParsedBlock, ParsedScope
 from casewright.coverage.parsed_file import (
     FileParser,
     Gathered,
+    InfeasibilityProver,
     Language,
     ParsedFile,
     ScoringOptions,
@@ -19,10 +20,12 @@ from casewright.coverage.parsed_file import (
 from casewright.coverage.paths import Branch, ParsedStatement
 from casewright.coverage.pragmas import LinePatterns
 from casewright.model.coverage import UnmeasuredCode
+from casewright.sources.c.building.measured_builds import MeasuredBuilds
 from casewright.sources.c.imports.gather import gather_imports
 from casewright.sources.c.imports.imported_file import ImportedFile, choose_data
 from casewright.sources.c.recording.collect import collect
 from casewright.sources.c.recording.gather import gather
+from casewright.sources.c.recording.locations import project_folders
 from casewright.sources.c.reporting.forms import Form, forms_in
 from casewright.sources.c.reporting.function_outline import FunctionOutline, Probed, SharedKeys
 from casewright.sources.c.reporting.pragmas import pragmas_of
@@ -60,17 +63,27 @@ class CFile(ParsedFile):
         self._never_taken: dict[Statement, str] = {}
         self.numbers: dict[Probed, int] = {}
         """The number of the probe of each statement, decision and case; see `instructions`."""
+        self.outlines: dict[ParsedScope, FunctionOutline] = {}
+        self.provers: Mapping[ParsedScope, InfeasibilityProver] = {}
         scopes: list[ParsedScope] = []
         for forms in forms_in(recorded, name) if functions is None else functions:
             for number, form in enumerate(forms, 1):
                 outline = FunctionOutline(form, number, len(forms), text, self._keys)
                 self._blocks |= outline.blocks
+                self.outlines[outline.scope] = outline
                 self.numbers |= outline.numbers
                 self._quotes |= outline.quotes
                 self._never_taken |= outline.never_taken
                 scopes.append(outline.scope)
         self.lines, self.pragmas, self.scopes = text.lines, pragmas_of(text, name, log), scopes
         self.statements = [scope.definition for scope in scopes if scope.definition]
+
+    @property
+    def numbers_in(self) -> dict[ParsedScope, dict[Probed, int]]:
+        return {scope: outline.numbers for scope, outline in self.outlines.items()}
+
+    def prover(self, scope: ParsedScope) -> InfeasibilityProver | None:
+        return self.provers.get(scope)
 
     def blocks(self, statement: ParsedStatement) -> list[ParsedBlock]:
         return self._blocks.get(statement, [])
@@ -106,7 +119,7 @@ def _defines(header: Path) -> Mapping[str, Sequence[str]]:
 
 
 def _parser(root: Path, files: Iterable[Path]) -> FileParser:
-    defines = cache(_defines)
+    defines, builds = cache(_defines), cache(lambda: MeasuredBuilds(project_folders(root)))
 
     def parse(
         name: str, source: bytes, recorded: FileData, options: ScoringOptions, log: Log
@@ -116,7 +129,12 @@ def _parser(root: Path, files: Iterable[Path]) -> FileParser:
             return ImportedFile(name, source, recorded, tool, options, log)
         headers = [(root / name).parent / header for header, _ in sorted(recorded.includes)]
         text = SourceText(source, lambda: (defines(header.resolve()) for header in headers))
-        return CFile(name, text, recorded, options, log)
+        file = CFile(name, text, recorded, options, log)
+        if options.proof_seconds and file.scopes:
+            from casewright.sources.c.report_proofs import prove
+
+            file.provers = prove(file, root, file.numbers_in, builds())
+        return file
 
     return parse
 

@@ -1,15 +1,19 @@
 """A C file as one unit compiles it, in the terms of the shared scoring."""
 
-from pathlib import Path
+from functools import cached_property
 
 from casewright.core.diagnostics import Log
+from casewright.core.values import listed
 from casewright.coverage.data import FORMAT, FileData
+from casewright.coverage.outline import ParsedScope
 from casewright.coverage.parsed_file import ScoringOptions
-from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.building.unit import Unit, library_macros
+from casewright.sources.c.file_proofs import FunctionProver, prover_of, provers_by_scope
 from casewright.sources.c.parsed_file import CFile
-from casewright.sources.c.reporting.forms import forms_in
+from casewright.sources.c.proofs import Prover
+from casewright.sources.c.reporting.forms import Form, forms_in
 from casewright.sources.c.reporting.source_text import SourceText
-from casewright.sources.c.reporting.unit_forms import form_of
+from casewright.sources.c.reporting.unit_forms import credit_runs, form_of
 
 
 class UnitFile(CFile):
@@ -18,17 +22,43 @@ class UnitFile(CFile):
     `recorded` has what the runs of `kept` showed of that code, under the keys of the scopes' parts.
     """
 
-    def __init__(
-        self, unit: Unit, source: bytes, kept: FileData, options: ScoringOptions, log: Log
-    ) -> None:
-        self.unit, name = unit, str(unit.path)
+    def __init__(self, unit: Unit, kept: FileData, options: ScoringOptions, log: Log) -> None:
+        self.unit, self.name, self.log = unit, str(unit.path), log
         self.host = unit
         """The unit whose programs run here. It numbers its probes as `unit` does."""
-        headers = [Path(file) for file in sorted(unit.preprocessed.digests) if file != name]
-        text = SourceText(source, lambda: (SourceText(h.read_bytes()).defines for h in headers))
-        measured = {forms[0].function.name: forms for forms in forms_in(kept, name)}
-        own = (function for function in unit.functions.values() if function.file == name)
-        forms = ([form_of(function, measured.get(function.name, ()))] for function in own)
+        text, forms = unit.source_text(self.name), [*map(form_of, unit.own_functions)]
+        if kept.statements:
+            self._keep(kept, forms, text)
         whole = FileData()
         whole.formats.add(FORMAT)
-        super().__init__(name, text, whole, options, log, forms)
+        super().__init__(self.name, text, whole, options, log, ([form] for form in forms))
+
+    def _keep(self, kept: FileData, forms: list[Form], text: SourceText) -> None:
+        measured = {each[0].function.name: each for each in forms_in(kept, self.name)}
+        macros, lost = library_macros(self.unit), list[str]()
+        for form in forms:
+            others = measured.get(form.function.name, ())
+            credit_runs(form, others, text, macros)
+            if not form.recorded.statements and any(each.recorded.statements for each in others):
+                lost.append(f"`{form.function.name}`")
+        if lost:
+            message = f"the runs of {listed(lost)} are not kept, since those were of other code"
+            hint = "give the macros and the compiler of the measured build"
+            self.log.warn("stale", message, self.place(1), hint)
+
+    @cached_property
+    def engine(self) -> Prover:
+        engine = prover_of(self.unit, self.options.proof_seconds)
+        for scope in self.functions:
+            for decision in scope.decisions:
+                for vector in sorted(self.recorded.vectors.get(decision.key, ())):
+                    engine.note_vector(scope.name, self.numbers[decision], vector)
+        return engine
+
+    @cached_property
+    def _unit_provers(self) -> dict[ParsedScope, FunctionProver]:
+        engines = {scope: [] if scope.unmeasured else [self.engine] for scope in self.scopes}
+        return provers_by_scope(self, self.numbers_in, engines)
+
+    def prover(self, scope: ParsedScope) -> FunctionProver | None:
+        return self._unit_provers.get(scope) if self.options.proof_seconds else None

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 
 from casewright.coverage.outline import ParsedScope
-from casewright.coverage.scoring.decisions import DecisionScorer, decision_scorers
+from casewright.coverage.scoring.decisions import decision_scorers
 from casewright.coverage.scoring.paths import score_function
 from casewright.model.explanations import DecisionExplanation, FunctionExplanation
 from casewright.model.findings import Finding
-from casewright.model.suites import Status
+from casewright.sources.base.dead_conditions import decision_faults
 from casewright.sources.python.parsed_file import PythonFile
 from casewright.sources.python.syntax.outline import Function, blocks_of, is_silent
 
@@ -49,7 +49,7 @@ def check_function(file: PythonFile, scope: ParsedScope) -> list[Finding]:
         starts = (block[0] for block in _blocks(statement.node) if decision.is_statement_test)
         explained = any(first not in live and not is_silent(first) for first in starts)
         if statement.node in live and not explained and not exclusions.justifying(statement):
-            for code, message in _faults(scorer):
+            for code, message in decision_faults(scorer):
                 report(code, decision.node.node.lineno, message)
     if prover.undecided:
         message = "some question about its conditions was not settled in time"
@@ -75,23 +75,6 @@ def _is_defensive(node: ast.stmt) -> bool:
         case ast.Expr() | ast.Return():
             return "assert_never" in ast.unparse(node)
     return isinstance(node, ast.Raise | ast.Assert | ast.Pass)
-
-
-def _faults(scorer: DecisionScorer) -> Iterator[tuple[str, str]]:
-    """The code and message of each finding: the decision is constant, or a condition is dead."""
-    text, conditions = scorer.decision.text, scorer.decision.conditions
-    if not scorer.criterion.complete:
-        yield "undecided", "this decision can be evaluated in too many ways to check; split it"
-    for value, obligation in scorer.criterion.outcomes.items():
-        status, why = scorer.status_of(obligation)
-        if status == Status.INFEASIBLE:
-            yield "constant", f"`{text}` is always {str(not value).lower()}: {why}"
-            return
-    for condition, extent in conditions:
-        for obligation, (status, why) in scorer.statuses.items():
-            if status == Status.INFEASIBLE and conditions[obligation.about[0]][1] == extent:
-                yield "dead", f"`{condition}` cannot matter in `{text}`: {why}"
-                break
 
 
 def explain_function(file: PythonFile, scope: ParsedScope) -> FunctionExplanation | None:

@@ -99,6 +99,12 @@ class CommandLine(NamedTuple):
         return [word for each in self.arguments if each.role in roles for word in each.words]
 
     @property
+    def without_launcher(self) -> tuple[str, ...]:
+        """The compiler alone. `zig cc` and `xcrun clang` need both their words."""
+        is_needed = any(Path(word).stem in ("zig", "xcrun") for word in self.compiler)
+        return self.compiler[-2 if is_needed else -1 :]
+
+    @property
     def sources(self) -> list[Argument]:
         return [argument for argument in self.arguments if argument.holds_functions]
 
@@ -125,13 +131,14 @@ class CommandLine(NamedTuple):
         return Path(source.name).stem + (".s" if self.stage == "assembly" else ".o")
 
 
-def read_command(command: Sequence[str]) -> CommandLine:
+def read_command(command: Sequence[str], folder: Path = Path()) -> CommandLine:
+    """`folder` is the one in which it runs."""
     length = 1
     while Path(command[length - 1]).stem in _LAUNCHERS and command[length:]:
         length += 1
     is_cpp_driver = "++" in Path(command[length - 1]).name
     arguments, forced = list[Argument](), None
-    pending = [part for word in _expanded(command[length:]) for part in _parts(word)][::-1]
+    pending = [part for word in _expanded(command[length:], folder) for part in _parts(word)][::-1]
     while pending:
         word = pending.pop()
         if word in _ROLE_WITH_VALUE and pending:
@@ -139,7 +146,7 @@ def read_command(command: Sequence[str]) -> CommandLine:
         elif word.startswith("-") and word != "-":
             match = _ROLE_OF_WORD.match(word)
             argument = Argument(Role[match.lastgroup or ""] if match else Role.OTHER, (word,))
-        elif _is_input(word, arguments, forced):
+        elif _is_input(word, arguments, forced, folder):
             language = forced or _LANGUAGE_OF.get(Path(word).suffix)
             if is_cpp_driver and not forced and language in ("c", "cpp-output"):
                 language = "c++"
@@ -160,13 +167,13 @@ def _parts(word: str) -> list[str]:
     return [f"-Wp,{option}" for option in re.split(",(?=-)", word[4:])]
 
 
-def _is_input(word: str, earlier: Sequence[Argument], forced: str | None) -> bool:
+def _is_input(word: str, earlier: Sequence[Argument], forced: str | None, folder: Path) -> bool:
     if word == "-" or Path(word).suffix in _LANGUAGE_OF:
         return True
     # As in `--via options.txt`, the file may belong to an option that only this compiler has.
     before = " ".join(earlier[-1].words) if earlier else ""
     may_be_value = not forced and re.fullmatch(r"--[\w-]+|-f", before)
-    return os.path.exists(word) and bool(not may_be_value or _LINKED.search(word))  # noqa: PTH110
+    return os.path.exists(folder / word) and bool(not may_be_value or _LINKED.search(word))  # noqa: PTH110
 
 
 def _option_with_value(option: str, value: str, earlier: Sequence[Argument]) -> Argument:
@@ -178,18 +185,18 @@ def _option_with_value(option: str, value: str, earlier: Sequence[Argument]) -> 
     return Argument(role, (option, value))
 
 
-def _expanded(words: Sequence[str], depth: int = 0) -> list[str]:
+def _expanded(words: Sequence[str], folder: Path, depth: int = 0) -> list[str]:
     """The words, with those of each response file in its place. One that is unreadable stays."""
     expanded = []
     for word in words:
         if word.startswith("@") and depth < _DEEPEST_RESPONSE_FILE:
             try:
-                text = os.fsdecode(Path(word[1:]).read_bytes())
+                text = os.fsdecode((folder / word[1:]).read_bytes())
             except OSError:
                 expanded.append(word)
             else:
                 inner = map(_unquoted, re.findall(_RESPONSE_WORD, text, re.ASCII))
-                expanded += _expanded([*inner], depth + 1)
+                expanded += _expanded([*inner], folder, depth + 1)
         else:
             expanded.append(word)
     return expanded

@@ -7,6 +7,11 @@ from pathlib import Path
 
 from casewright.coverage.data import digest_of
 from casewright.sources.c.compiler import warning_check
+from casewright.sources.c.compiler.build_command import (
+    BuildCommand,
+    build_command,
+    without_unused_strings,
+)
 from casewright.sources.c.compiler.command_line import Argument, CommandLine, Role
 from casewright.sources.c.compiler.compiler_runs import CompilerRuns, Run
 from casewright.sources.c.compiler.instrumented_unit import (
@@ -102,12 +107,20 @@ class _Build:
             if unit:
                 paths = source.name, self._command.output_of(source), self._settings.folder
                 name, output, folder = (str(Path(path).resolve()) for path in paths)
-                record(Compilation(unit.id, name, output, folder, self._is_bare), unit.notes)
+                how = str(Path.cwd()), *self._build_command(source)
+                record(Compilation(unit.id, name, output, folder, self._is_bare, *how), unit.notes)
         self._runs.keep_outputs()
         if shown and shown.stdout:
             sys.stdout.buffer.write(shown.stdout)
             sys.stdout.flush()
         return 0
+
+    def _build_command(self, source: Argument) -> BuildCommand:
+        """What a later command needs to read the source as this one did."""
+        if not (text := self._texts.get(source)):
+            return BuildCommand(())
+        command = build_command(self._command, self._settings.keywords)
+        return without_unused_strings(command, [*text.digests], text.text)
 
     @cached_property
     def _toolchain(self) -> Toolchain:

@@ -29,6 +29,12 @@ class Compilation(NamedTuple):
     folder: str
     """Where the data folder was then."""
     is_bare: bool
+    directory: str = ""
+    """Where the compiler ran. A record from before proofs were possible has none of the rest."""
+    compiler: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    """Those that say what the source means."""
+    keywords: tuple[str, ...] = ()
 
 
 def record(compilation: Compilation, notes: bytes) -> None:
@@ -51,9 +57,11 @@ def read_compilation(path: Path) -> Compilation:
         document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:
             raise DataError(f"it has format {document['format']}, from a later casewright")
-        *texts, is_bare = (document[name] for name in Compilation._fields)
+        *texts, is_bare = (document[name] for name in Compilation._fields[:5])
         unit, source, output, folder = map(str, texts)
-        return Compilation(unit, source, output, folder, bool(is_bare))
+        command = (tuple(map(str, document.get(name, ()))) for name in Compilation._fields[6:])
+        directory = str(document.get("directory", ""))
+        return Compilation(unit, source, output, folder, bool(is_bare), directory, *command)
     except OSError as error:
         raise DataError(f"cannot read it: {error.strerror}") from None
     except (ValueError, LookupError, TypeError):

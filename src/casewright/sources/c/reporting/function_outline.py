@@ -11,7 +11,7 @@ from casewright.coverage.outline import ParsedBlock, ParsedCase, ParsedDecision,
 from casewright.coverage.paths import ParsedStatement, PathRegion, StatementKind
 from casewright.sources.c.reporting.constants import ConstantFacts
 from casewright.sources.c.reporting.forms import Form
-from casewright.sources.c.reporting.source_map import SourceMap
+from casewright.sources.c.reporting.source_map import Located, SourceMap
 from casewright.sources.c.reporting.source_text import SourceText
 from casewright.sources.c.syntax.path_regions import FunctionPaths, segment_key, unplaced
 from casewright.sources.c.syntax.short_circuit import EvaluationGraph
@@ -82,6 +82,13 @@ class FunctionOutline:
         self._statement_numbers = {s: n for n, s in enumerate(form.function.body.walk())}
         self.never_taken = self._facts.never_taken
         self.scope = self._scope()
+
+    def locate(self, span: Span) -> Located:
+        return self._map.locate(span)
+
+    def uses_macro(self, span: Span) -> bool:
+        uses = (expansion for _, expansion in self._map.macro_uses())
+        return any(use.start < span.end and span.start < use.end for use in uses)
 
     def _scope(self) -> ParsedScope:
         function, body = self._function, self._function.body

@@ -11,7 +11,7 @@ from casewright.coverage.selection import FileSelection, name_for
 from casewright.sources.c.recording.bare_runtime import MARK
 
 _FUNCTION_BODY = re.compile(rb"\)(?:\s|/\*[^{}]*?\*/|//[^\n]*\n)*+\{|;\s*\n\{")
-_CPP = (".cc", ".cpp", ".cxx", ".c++", ".C")
+CPP = (".cc", ".cpp", ".cxx", ".c++", ".C")
 _TEST_FOLDERS = {"test", "tests", "unittest", "unittests"}
 _TEST_STEMS = ("test", "tests", "test_*", "*_Runner")
 _FRAMEWORKS = ("unity", "unity_fixture", "unity_memory", "cmock", "cmocka", "munit", "CuTest")
@@ -21,7 +21,7 @@ _HEADER_ONLY_FRAMEWORKS = ("greatest", "acutest", "minunit", "utest", "fff")
 class CSelection(FileSelection):
     """Only what was compiled is measured. C++ is here so that it can be named as unmeasured."""
 
-    suffixes = (".c", ".h", ".i", ".inc", ".inl", ".def", *_CPP)
+    suffixes = (".c", ".h", ".i", ".inc", ".inl", ".def", *CPP)
     measured_whether_built = False
 
     def tests_among(self, names: Set[str]) -> set[str]:
@@ -37,6 +37,14 @@ class CSelection(FileSelection):
         names = {name_for(path, self.root) for path in found if not self.omits(path)} - built
         names -= self.tests_among(names | built)
         return {name for name in names if _has_function(self.root / name)}
+
+    def product_sources(self) -> list[Path]:
+        """The sources under the root that define functions, and are neither tests nor built."""
+        found = {name_for(path, self.root) for path in _sources_under(self.root, deep=True)}
+        names = (
+            name for name in found - self.tests_among(found) if _has_function(self.root / name)
+        )
+        return [self.root / name for name in names]
 
     def _top_folder(self, name: str) -> Path:
         folder = Path(name).parent
@@ -69,7 +77,7 @@ def _is_test(path: PurePath, stems: Set[str]) -> bool:
     if _TEST_FOLDERS.intersection(map(str.lower, path.parent.parts)):
         return True
     subject, _, last = path.stem.rpartition("_")
-    if last in ("test", "tests", "unittest") and (subject in stems or path.suffix in _CPP):
+    if last in ("test", "tests", "unittest") and (subject in stems or path.suffix in CPP):
         return True
     patterns = (*_TEST_STEMS, *_FRAMEWORKS, *_HEADER_ONLY_FRAMEWORKS)
     return any(fnmatch(path.stem, pattern) for pattern in patterns)

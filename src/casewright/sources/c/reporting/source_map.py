@@ -92,6 +92,13 @@ class SourceMap:
         """The preprocessed code itself, on one line."""
         return decoded(self._tokens.spelling(self._tokens.within(span), tight=True))
 
+    def macro_uses(self) -> Iterator[tuple[list[str], Span]]:
+        """The tokens of each use of a macro, and where its expansion is."""
+        texts, tokens = self._source.tokens.texts, self._tokens
+        for piece in (piece for piece in self._pieces if piece.is_macro):
+            expansion = Span(tokens.starts[piece.output.start], tokens.end(piece.output.stop - 1))
+            yield [texts[self._positions[n]] for n in piece.written], expansion
+
     def with_whole_macros(self, span: Span) -> Span:
         """A span, with the rest of each expansion of which it is a part that is not written out."""
         tokens, found = (

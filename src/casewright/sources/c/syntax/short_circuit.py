@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from casewright.sources.c.syntax.tree import Decision
@@ -47,6 +48,19 @@ class EvaluationGraph:
         while position not in (FALSE, TRUE):
             position = self._edges[position][marks[position] == "T"]
         return position == TRUE
+
+    def vectors_to(self, outcome: bool) -> Iterator[str]:
+        """The vectors that give an outcome, such as `TF-`."""
+        pending = [(self.start, "")]
+        while pending:
+            position, marks = pending.pop()
+            if position == (TRUE if outcome else FALSE):
+                yield marks.ljust(self.size, "-")
+            elif position >= 0:
+                successors = zip(self._edges[position], "FT", strict=True)
+                pending += (
+                    (after, marks.ljust(position, "-") + mark) for after, mark in successors
+                )
 
     @property
     def vector_count(self) -> int:

@@ -1,0 +1,1 @@
+"""`check` and `explain` for one C function. Neither runs the code."""
