@@ -25,5 +25,7 @@ SOURCE = SourceDescriptor(
     options={"assume", "faults", *BuildOptions.__annotations__},
     default_criterion="masking",
     runs_code=True,
-    traits=SourceTraits(noun="function", case_form="call", text_heading="Parameters"),
+    traits=SourceTraits(
+        noun="function", case_form="call", text_heading="Parameters", has_c_tests=True
+    ),
 )
