@@ -36,6 +36,14 @@ class Format:
         """The files that are written for `path`, each with its format. C has a header beside it."""
         return {path: self} | ({header_beside(path): _C_HEADER} if self is _C else {})
 
+    def shares(self, result: Result, path: Path) -> dict[Path, Result]:
+        """The part of a result for each file. The tests of each C source need one of their own."""
+        if self is not _C_TESTS:
+            return {path: result}
+        from casewright.reports.c_files.functions import by_source
+
+        return by_source(result, path)
+
 
 def header_beside(path: Path) -> Path:
     """The adapter's header for a C file. Its name needs no escape in an `#include`."""
@@ -82,7 +90,7 @@ def format_for(path: Path, command: Command, against: str | None, traits: Source
         _PYTEST.module: not traits.has_c_tests,
         _KIT.module: traits.has_kit_cases,
     }
-    has_tables = not of_calls
+    has_tables = traits.has_c_tests or not of_calls
     usable = (
         each for each in FORMATS if is_usable.get(each.module, has_tables or not each.is_table)
     )

@@ -1,6 +1,6 @@
 """The cases that call code, each on one line in the language of that code."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from casewright.formats.c_tests.descriptions import describe
@@ -10,9 +10,13 @@ from casewright.reports.python_printer import ScriptPrinter
 
 
 class ScriptText(NamedTuple):
-    summary: str
-    """What it sets up and calls."""
+    steps: Sequence[str]
+    """What it sets up and calls, in the pieces between which a line may break."""
     outcome: str
+
+    @property
+    def summary(self) -> str:
+        return "; ".join(self.steps)
 
 
 def script_texts(scripts: Iterable[Script | CTest | None]) -> list[ScriptText]:
@@ -22,7 +26,7 @@ def script_texts(scripts: Iterable[Script | CTest | None]) -> list[ScriptText]:
 
     def text(script: Script | CTest) -> ScriptText:
         if isinstance(script, Script):
-            return ScriptText(printer.summary(script), printer.outcome(script))
-        return ScriptText((described := describe(script)).summary, described.outcome)
+            return ScriptText([printer.summary(script)], printer.outcome(script))
+        return ScriptText((described := describe(script)).steps, described.outcome)
 
     return [*map(text, given)]

@@ -37,17 +37,22 @@ class Description(NamedTuple):
     earlier_calls: list[str]
     """With the variables that are set before each, and what each is to give."""
     assignments: list[str]
+    arguments: list[str]
+    """Such as `speed = 31`."""
     call: str
-    """The last."""
+    """The last call, to which those two belong."""
     expected: list[str]
     """Such as `result == 1`."""
     stub_calls: list[str]
 
     @property
-    def summary(self) -> str:
-        """All that the test does, on one line."""
-        steps = *self.objects, *self.replies, *self.earlier_calls, *self.assignments, self.call
-        return "; ".join(steps)
+    def inputs(self) -> list[str]:
+        return self.assignments + self.arguments
+
+    @property
+    def steps(self) -> list[str]:
+        """All that the test does, in order."""
+        return [*self.objects, *self.replies, *self.earlier_calls, *self.assignments, self.call]
 
     @property
     def outcome(self) -> str:
@@ -74,6 +79,7 @@ def describe(test: CTest) -> Description:
             text for at, call in enumerate(earlier) for text in _earlier(call, at, test, values)
         ],
         assignments=[_assignment(each, values) for each in last.assignments],
+        arguments=[_assignment(each, values) for each in last.arguments],
         call=_call(last, values),
         expected=[_check(each, values) for each in last.checks],
         stub_calls=_runs(_stub_call(each, test, values) for each in script.stub_calls or ()),

@@ -18,7 +18,7 @@ from casewright.model.findings import FINDINGS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Score, Status, Suite, mutation_score
-from casewright.reports import coverage_phrases, phrases, sequence_tables
+from casewright.reports import call_tables, coverage_phrases, phrases, sequence_tables
 from casewright.reports.html.karnaugh_layout import map_layout
 from casewright.reports.html.machine_pictures import SIGNS, MachinePictures
 from casewright.reports.html.rule_cells import value_text
@@ -69,6 +69,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "HIT_POLICIES": HIT_POLICIES,
         "Score": Score,
         "Status": Status,
+        "call_tables": call_tables,
         "script_texts": script_texts,
         "words": coverage_phrases,
     }

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 
 from casewright.core.types import Boolean, Enumeration, String, Type
+from casewright.model.c_sources import CTest
 from casewright.model.processes import plain_name
 from casewright.model.rule_groups import HitPolicy
 from casewright.model.suites import Case, Suite
-from casewright.reports import sequence_tables
+from casewright.reports import call_tables, sequence_tables
 from casewright.reports.outputs import (
     NOT_RUN,
     expected_outputs,
@@ -46,6 +47,8 @@ def cases(
     """
     if any(suite.process for suite in suites):
         return _process_cases(suites, additions)
+    if any(isinstance(case.script, CTest) for suite in suites for case in suite.cases):
+        return _call_cases(suites)
     if any(case.steps for suite in suites for case in (*suite.cases, *suite.additions)):
         return Grid(*sequence_tables.table(suites, additions=additions))
     names = dict.fromkeys(v.name for suite in suites for v in suite.decision.variables)
@@ -101,6 +104,15 @@ def _ids(subjects: Iterable[str]) -> str:
 
 def _chosen(suites: Sequence[Suite], additions: bool) -> Iterator[tuple[Suite, Case]]:
     return ((s, case) for s in suites for case in (s.additions if additions else s.cases))
+
+
+def _call_cases(suites: Sequence[Suite]) -> Grid:
+    rows: list[list[Cell]] = [
+        [suite.subject, case.id, *map("\n".join, cells.values()), " ".join(case.covers)]
+        for suite in suites
+        for case, cells in zip(suite.cases, call_tables.rows(suite.cases), strict=True)
+    ]
+    return Grid(["subject id", "case id", *call_tables.HEADINGS, "obligations covered"], rows)
 
 
 def _process_cases(suites: Sequence[Suite], additions: bool) -> Grid:

@@ -12,11 +12,14 @@ from functools import partial
 
 from casewright.core.types import Variable
 from casewright.core.version import VERSION
+from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
+from casewright.model.source_traits import SourceTraits
 from casewright.model.suites import Obligation, Status, Suite
 from casewright.reports.outputs import group_in_words, outputs_of
 from casewright.reports.phrases import assignments, size_claim, split_code, summary_line
+from casewright.reports.script_texts import script_texts
 from casewright.reports.sheets import case_grids, grids, rule_trace
 from casewright.reports.sheets.grids import Cell, Grid, Sheet
 from casewright.reports.sheets.manifest import Manifest
@@ -84,7 +87,7 @@ def _properties(sheets: Sequence[Sheet]) -> Iterator[tuple[str, str]]:
 def _named_grids(result: Result) -> Iterator[tuple[str, Grid, int]]:
     """The name and grid of each sheet, with the number of columns that stay in view."""
     suites, scored = result.suites, result.command == "assess"
-    yield "Summary", _summary(suites, scored, acts=result.traits.bare_predicates), 1
+    yield "Summary", _summary(suites, scored, result.traits), 1
     if result.traits.has_scenarios:
         yield "Scenarios", _scenarios(suites), 2
     yield from _case_sheets(result)
@@ -98,7 +101,7 @@ def _named_grids(result: Result) -> Iterator[tuple[str, Grid, int]]:
         yield "Faults", _faults(suites), 2
     if result.findings or result.redundant:
         yield "Findings", _findings(result), 1
-    if not result.traits.has_scenarios:
+    if not (result.traits.has_scenarios or result.traits.has_c_tests):
         yield "Variables", _variables(suites), 1
     if result.diagnostics:
         yield "Problems", _problems(result), 1
@@ -134,7 +137,8 @@ def _scenarios(suites: Sequence[Suite]) -> Grid:
     return Grid(["process", "scenario", "pre-condition", "guard", "defines"], rows)
 
 
-def _summary(suites: Sequence[Suite], scored: bool, *, acts: bool) -> Grid:
+def _summary(suites: Sequence[Suite], scored: bool, traits: SourceTraits) -> Grid:
+    acts, claims_size = traits.bare_predicates, traits.case_form != "call"
     others = grids.carried_columns(suites)
     present = {obligation.status for suite in suites for obligation in suite.obligations}
     statuses = [status for status in Status if status == Status.COVERED or status in present]
@@ -146,7 +150,8 @@ def _summary(suites: Sequence[Suite], scored: bool, *, acts: bool) -> Grid:
         text = group_in_words(suite.group) if suite.group else decision.text
         cells: list[Cell] = [suite.subject, text, *[decision.action] * acts]
         score = Fraction(str(suite.score.rounded)) if suite.score.total else None
-        cells += [suite.criterion, len(suite.cases), score if scored else size_claim(suite)]
+        size = size_claim(suite) if claims_size or suite.score.percent < 100 else "complete"
+        cells += [suite.criterion, len(suite.cases), score if scored else size]
         cells += [len(suite.having(status)) for status in statuses]
         cells += [_prose("; ".join(decision.assumed)), _prose(" ".join(suite.notes))]
         return cells + grids.carried(suite, others)
@@ -225,10 +230,15 @@ def _faults(suites: Sequence[Suite]) -> Grid:
 
 
 def _findings(result: Result) -> Grid:
-    rows = [[f.code, f.severity, str(f.place), f.subject, f.message] for f in result.findings]
+    rows = [[f.code, f.severity, str(f.place), f.subject, _message(f)] for f in result.findings]
     for id, place in result.redundant:
         rows.append(["redundant", "", str(place), "", f"{id} adds nothing"])
     return Grid(["finding", "severity", "place", "requirement id", "message"], rows)
+
+
+def _message(finding: Finding) -> str:
+    calls = (f"with: {each.summary}" for each in script_texts([finding.script]))
+    return "\n".join([finding.message, *calls])
 
 
 def _run(result: Result) -> Grid:

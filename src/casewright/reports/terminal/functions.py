@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from casewright.core.values import counted
-from casewright.formats.text_escaping import inert
+from casewright.formats.text_escaping import inert, width
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Mutant, Status, Suite, mutation_score
 from casewright.reports.phrases import path_in_words, tally
@@ -21,7 +21,11 @@ def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
     scripts = script_texts(case.script for case in suite.cases)
     for id, script in zip(padded([case.id for case in suite.cases]), scripts, strict=True):
         shown = inert(f"{script.summary}  ->  {script.outcome}")
-        yield f"  {screen.paint(id, 'faint')}  {shown}"
+        first, *rest = [shown]
+        if script.steps[1:] and width(f"  {id}  {shown}") > screen.columns:
+            first, *rest = map(inert, (*script.steps, f"  ->  {script.outcome}"))
+        yield f"  {screen.paint(id, 'faint')}  {first}"
+        yield from (f"  {' ' * width(id)}  {line}" for line in rest)
     others = [obligation for obligation in suite.obligations if obligation.status != Status.COVERED]
     for unmet in others[:_MOST_LISTED]:
         style = "bad" if unmet.status == Status.UNDECIDED else "notable"
