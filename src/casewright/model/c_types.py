@@ -101,6 +101,8 @@ class FunctionType(_Type):
     result: CType
     parameters: tuple[CType, ...]
     is_variadic: bool = False
+    has_prototype: bool = True
+    """False for `int f()` before C23, which takes any arguments."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,7 +1,8 @@
 """The expressions and instructions to which C is lowered.
 
 An expression has no effect, and evaluates all its operands. Spans are offsets in the text of the
-function, as in `syntax.tree`.
+function, as in `syntax.tree`. Every real run is among the runs of the instructions, in whatever
+order a compiler evaluates operands. Code that is `Unmodelled` has no probes.
 """
 
 from __future__ import annotations
@@ -37,6 +38,8 @@ class Variable:
     is_assigned: bool = False
     """Whether some function stores in it by its name."""
     address_taken: bool = False
+    is_used_unseen: bool = False
+    """Whether code that no instruction shows can name it. It then has `address_taken` too."""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -57,6 +60,8 @@ class Procedure:
     """Its statements and decisions, if it is defined in one of the user's files."""
     address_taken: bool = False
     """Whether it can be called other than by a `Call` that names it."""
+    is_used_unseen: bool = False
+    """Whether code that no instruction shows can call it. It then has `address_taken` too."""
 
 
 class DataModel(NamedTuple):
@@ -75,6 +80,8 @@ class Program:
     """Those with names that last as long as the program, inside functions too."""
     users_names: set[str] = field(default_factory=set)
     """The identifiers and tags at file scope that only the user's files declare."""
+    doubt: str = ""
+    """Why the user's compiler may read the unit otherwise, so that nothing can be proved of it."""
 
 
 # Expressions
@@ -93,6 +100,8 @@ class Unknown:
     """Any value of a type."""
 
     type: CType
+    likely: int | None = None
+    """If the compiler or the linker chooses it, and so no test can: the value to expect."""
 
 
 @dataclass(eq=False, slots=True)
