@@ -70,7 +70,7 @@ class Interface:
         self.registers, self.stubbed = cache(self._registers), cache(self._stubbed)
         self.constants, self.may_free = cache(self._constants), cache(self._may_free)
         self.takers, self.makers = cache(self._takers), cache(self._makers)
-        self.sharing_state = cache(self._sharing_state)
+        self.sharing_state, self.has_effect = cache(self._sharing_state), cache(self._has_effect)
         self.written_usage, self.entries = cache(self._written_usage), cache(self.calls.entries)
 
     def _usage(self, holder: Holder) -> Usage:
@@ -156,6 +156,11 @@ class Interface:
         callees = self.calls.reached_from(procedure)
         return any(each.body is None and FREES.fullmatch(each.name) for each in callees)
 
+    def _has_effect(self, procedure: Procedure) -> bool:
+        """Whether it may leave anything behind for a later call to find."""
+        reached = self.calls.reached_from(procedure)
+        return any(_is_lasting(each) for callee in reached for each in ir.walk(callee.body or ()))
+
     def _makers(self, layout: RecordLayout) -> list[Procedure]:
         """The public functions that return a pointer to such a struct."""
         return [each for each in self.calls.public if layout_at(each.type.result) is layout]
@@ -223,6 +228,16 @@ def _is_input(variable: Variable) -> bool:
     type = variable.type
     is_visible = variable.storage == "external" or (type.volatile and not variable.owner)
     return is_visible and bool(type.size) and not (type.const or variable.is_library)
+
+
+def _is_lasting(instruction: ir.Instruction) -> bool:
+    match instruction:
+        case ir.Store(place=place):
+            variable = ir.variable_at(place.address)
+            return not variable or variable.storage != "automatic"
+        case ir.Call(callee=ir.AddressOf(target=Procedure(body=None, type=type))):
+            return any(isinstance(p, PointerType) and not p.target.const for p in type.parameters)
+    return isinstance(instruction, ir.Unmodelled)
 
 
 def _may_change(variable: Variable) -> bool:

@@ -14,7 +14,7 @@ from casewright.sources.c.synthesis.harness.drafts import (
     reached_from,
 )
 from casewright.sources.c.synthesis.harness.harness import Harness
-from casewright.sources.c.synthesis.harness.interface import layout_at
+from casewright.sources.c.synthesis.harness.interface import Interface, layout_at
 from casewright.sources.c.synthesis.harness.random_numbers import MOST_REPEATS
 from casewright.sources.c.synthesis.search.corpus import Corpus, Entry
 
@@ -68,17 +68,23 @@ class CallMutation:
         return self._subject in self._interface.calls.reached_from(procedure)
 
     def remove(self) -> bool:
-        if len(calls := self._draft.calls) < 2:
+        calls = self._draft.calls
+        used = {target for call in calls for target in _targets(call)}
+        if len(calls) < 2:
             return False
-        del calls[self._random.randrange(len(calls))]
+        calls.remove(self._random.choice([call for call in calls if call not in used]))
         return True
+
+    def drop_unrelated(self) -> None:
+        """Remove each call that can make no difference to a later one."""
+        self._draft.calls[:] = _needed(self._draft.calls, self._interface, by_state=True)
 
     def repeat(self) -> bool:
         """Make a call that leaves something behind again, or many times in a row."""
         calls, random = self._draft.calls, self._random
         call = calls[at := random.randrange(len(calls))]
         has_state = self._interface.sharing_state(call.procedure)
-        if not has_state and not any(isinstance(each, Pointer) for each in call.arguments):
+        if not (self._interface.has_effect(call.procedure) and (has_state or _handles(call))):
             return False
         if random.random() < 0.4 and len(calls) < MOST_CALLS:
             calls.insert(random.choice((at + 1, len(calls))), again := copy_of(call))
@@ -120,7 +126,7 @@ class CallMutation:
             pointer, target = random.choice(pairs)
             pointer.target = target
             if random.random() < 0.7:
-                draft.calls[:] = _needed_by(draft.calls[-1], draft.calls)
+                draft.calls[:] = _needed(draft.calls, self._interface, by_state=False)
         elif not any(call.procedure in sharing for call in other.calls):
             return False
         draft.calls[:0] = other.calls
@@ -142,13 +148,15 @@ def _handles(call: Call) -> list[_Handle]:
     return [*handles, (made, call)] if made else handles
 
 
-def _needed_by(last: Call, calls: list[Call]) -> list[Call]:
-    """A call, after the calls that make or touch what it takes."""
-    needed, targets = [last], _targets(last)
+def _needed(calls: list[Call], interface: Interface, *, by_state: bool) -> list[Call]:
+    """The last call, after those that make or change what it takes, or the static data it uses."""
+    needed, targets = calls[-1:], _targets(calls[-1]) if len(calls) > 1 else set()
     for call in reversed(calls[:-1]):
-        if call in targets or not targets.isdisjoint(_targets(call)):
+        own, sharing = _targets(call), interface.sharing_state(call.procedure) if by_state else ()
+        is_linked = not targets.isdisjoint(own) or any(each.procedure in sharing for each in needed)
+        if call in targets or (is_linked and interface.has_effect(call.procedure)):
             needed.insert(0, call)
-            targets |= _targets(call)
+            targets |= own
     return needed
 
 

@@ -73,6 +73,7 @@ class Mutation:
                 if not (left := left - 1):
                     break
                 self._parts = parts_of(self._draft)
+        self._calls.drop_unrelated()
         return self._draft
 
     def _any(self, kind: type[T]) -> T | None:
