@@ -10,7 +10,7 @@ from casewright.formats.c_tests.names import Scope
 from casewright.model.c_sources import CTest
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.suites import Case
+from casewright.model.suites import Case, Suite
 
 
 def render(result: Result, options: ReportOptions) -> bytes:
