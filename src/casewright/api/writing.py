@@ -6,7 +6,7 @@ from pathlib import Path
 from casewright import reports, saving
 from casewright.core.diagnostics import Diagnostic
 from casewright.logic.explain import karnaugh_map
-from casewright.model.report_options import ReportOptions
+from casewright.model.report_options import Framework, ReportOptions
 from casewright.model.result import Result
 from casewright.runtime.arguments import File
 from casewright.runtime.files import refuse_overwrite
@@ -20,6 +20,7 @@ def write(
     *,
     against: str | None = None,
     lcov_mcdc: bool = False,
+    framework: Framework = "none",
     force: bool = False,
 ) -> tuple[Diagnostic, ...]:
     """Save `result` in the format that the extension names. Raises `InputError` if it cannot.
@@ -28,16 +29,21 @@ def write(
     results no longer apply. A table, diagram or code file with other edits is replaced only with
     `force`. A pytest file needs `against`, the code to call: `module:function` for requirements,
     and a module for a specification. With `lcov_mcdc`, lcov has a record for each condition.
-    `NAME.c` has the header of its adapter, `NAME_adapter.h`, written beside it.
+    For state machines, `NAME.c` has the header of its adapter, `NAME_adapter.h`, written beside it.
+    The tests of C can be for the `framework` Unity. Of several sources, each gets `NAME_SOURCE.c`.
     """
     format = reports.format_for(path := Path(path), result.command, against, result.traits)
-    for file in format.files(path):
+    shares = format.shares(result, path)
+    for file in (file for share in shares for file in format.files(share)):
         refuse_overwrite(file, _input_files(result, but_kept=format.is_table))
     draws = format.draws_maps and result.traits.bare_predicates
     decisions = [suite.decision for suite in result.suites] if draws else []
     maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
-    options = ReportOptions(against, maps, lcov_mcdc, output=path)
-    return (*saving.save(result, path, format, options, force=force),)
+    warnings = []
+    for file, share in shares.items():
+        options = ReportOptions(against, maps, lcov_mcdc, framework, output=file)
+        warnings += saving.save(share, file, format, options, force=force)
+    return (*warnings,)
 
 
 def _input_files(result: Result, *, but_kept: bool) -> Iterable[Path]:

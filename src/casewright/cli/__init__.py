@@ -64,6 +64,12 @@ def main(context: click.Context) -> None:
     "--against MODULE:FUNCTION",
     "The code that a .py output tests. For SOFL, a module. For diagrams, an adapter.",
 )
+@option(
+    "--framework NAME",
+    "C: what runs the tests of a .c output: none or unity.",
+    type=click.Choice(["none", "unity"]),
+    default="none",
+)
 @flag(
     "--invalid",
     "Requirements: also try the values just outside each range. "

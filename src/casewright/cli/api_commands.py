@@ -16,7 +16,7 @@ from casewright.cli.progress import progress_display
 from casewright.cli.project_defaults import is_typed
 from casewright.core.diagnostics import Log, Place, UsageError, refusal
 from casewright.formats.text_escaping import inert
-from casewright.model.report_options import ReportOptions
+from casewright.model.report_options import Framework, ReportOptions
 from casewright.model.result import Result
 from casewright.model.source_traits import Command
 from casewright.reports import terminal
@@ -35,7 +35,7 @@ _STYLES: dict[str, dict[str, Any]] = {
     "bad": {"fg": "red", "bold": True},
 }
 _FORMAT_OPTIONS = {
-    "generate": [("against", "--against", ".py")],
+    "generate": [("against", "--against", ".py"), ("framework", "--framework", ".c")],
     "export": [("fairness", "--no-fairness", ".smv")],
     "report": [("lcov_mcdc", "--lcov-mcdc", ".info")],
 }
@@ -50,6 +50,7 @@ def run_command(
     format: str,
     against: str | None = None,
     lcov_mcdc: bool = False,
+    framework: Framework = "none",
     force: bool = False,
     detail: str = "gaps",
     out_dir: Path | None = None,
@@ -70,6 +71,8 @@ def run_command(
             arguments["smv"] = any(path.suffix.lower() == ".smv" for path in outputs)
         if command == "generate" and takes(source, "root"):
             arguments["root"] = source.load_commands().default_root(files, outputs)
+        if is_typed("framework") and not source.traits.has_c_tests:
+            log.warn("unused", "--framework has no effect without C files")
         inputs, keep = [*files, *_other_inputs(arguments, against)], arguments.get("keep", ())
         for path in outputs:
             with log.catching():
@@ -94,10 +97,14 @@ def run_command(
     outputs.sort(key=lambda path: bool(same_file_in(path, result.kept.files)))
     for path in outputs if has_content else ():
         with log.catching():
-            warnings = api.write(result, path, against=against, lcov_mcdc=lcov_mcdc, force=force)
+            warnings = api.write(
+                result, path, against=against, lcov_mcdc=lcov_mcdc, framework=framework, force=force
+            )
             for warning in warnings:
                 log.add(warning)
-            written += reports.format_for(path, command, against, result.traits).files(path)
+            written_as = reports.format_for(path, command, against, result.traits)
+            for share in written_as.shares(result, path):
+                written += written_as.files(share)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
         click.echo(results.render(result, ReportOptions()), nl=False)

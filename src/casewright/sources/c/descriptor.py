@@ -26,6 +26,10 @@ SOURCE = SourceDescriptor(
     default_criterion="masking",
     runs_code=True,
     traits=SourceTraits(
-        noun="function", case_form="call", text_heading="Parameters", has_c_tests=True
+        noun="function",
+        case_form="call",
+        text_heading="Parameters",
+        has_c_tests=True,
+        sheet_headings={"requirement id": "subject id", "predicate": "parameters"},
     ),
 )
