@@ -1,11 +1,13 @@
 """Gives each bit of a bit-vector term a gate of a circuit."""
 
+import re
 from typing import cast
 
-from casewright.core.machine.numbers import MachineInteger
+from casewright.core.machine.numbers import MachineFloat, MachineInteger
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits import words
+from casewright.solve.circuits.floats import FloatCircuits
 from casewright.solve.circuits.gates import FALSE, Circuit
 from casewright.solve.circuits.parity import ParityEquations
 from casewright.solve.circuits.words import Word
@@ -23,6 +25,18 @@ _OF_WORDS = {
     "bvashr": words.shifted_right,
 }
 _OF_BITS = {"bvand": Circuit.and_, "bvor": Circuit.or_, "bvxor": Circuit.xor}
+_OF_FLOATS = {
+    "fp.add RNE": FloatCircuits.plus,
+    "fp.sub RNE": FloatCircuits.minus,
+    "fp.mul RNE": FloatCircuits.times,
+    "fp.div RNE": FloatCircuits.divided,
+}
+_FLOAT_RELATIONS = {
+    "fp.eq": FloatCircuits.equal,
+    "fp.lt": FloatCircuits.less,
+    "fp.leq": FloatCircuits.at_most,
+}
+_CONSTANT = re.compile(r"\(_ bv(\d+) \d+\)|\(\(_ to_fp \d+ \d+\) #(x\w+)\)")
 
 
 class InputBuilder(IntervalBuilder):
@@ -46,18 +60,25 @@ class InputBuilder(IntervalBuilder):
         self.inputs[reachable([term])[0]] = preferred % (1 << integer.bits)
         return term
 
+    def bits_of_float(self, number: Term, format: MachineFloat) -> Term:
+        if (constant := self.float_value(number)) is not None:
+            return format.encoding(constant)
+        bits = self.apply("fp.to_ieee_bv", f"(_ BitVec {format.bits})", number)
+        return self.wrapped(bits, MachineInteger(format.bits, signed=False))
+
 
 class Blaster:
+    """A float is its encoding. The bits of a function that has no circuit are unknowns."""
+
     def __init__(self, smt: InputBuilder) -> None:
         self.circuit, self._smt = Circuit(), smt
         self._equations = ParityEquations(self.circuit)
+        self._floats = FloatCircuits(self.circuit)
         self._words: dict[TermNode, Word] = {}
         self.inputs: dict[TermNode, Word] = {}
         """Those that have been met."""
         self.input_bits: dict[int, tuple[TermNode, int]] = {}
         """For each input gate: its input, and its position there."""
-        self.approximated: set[Term] = set()
-        """The terms that depend on what has no circuit, such as a float. Its bits are unknowns."""
 
     def literal(self, truth: Term) -> int:
         return self.word(truth)[0]
@@ -69,15 +90,10 @@ class Blaster:
             self._words[term] = self._blasted(term)
         return self._words[term]
 
-    def _operand(self, node: TermNode, term: Term) -> Word:
-        word = self.word(term)
-        if term in self.approximated:
-            self.approximated.add(node)
-        return word
-
     def _blasted(self, node: TermNode) -> Word:
         circuit, (function, arguments) = self.circuit, self._smt.applications[node]
-        width = 1 if node.sort == "Bool" else width_of(node)
+        format = format_of(node)
+        width = format.bits if format else 1 if node.sort == "Bool" else width_of(node)
         if node in self._smt.inputs:
             bits = self.inputs[node] = [circuit.input() for _ in range(width)]
             self.input_bits |= {bit: (node, position) for position, bit in enumerate(bits)}
@@ -86,17 +102,43 @@ class Blaster:
             return words.constant(value, width)
         if function == "ite" and (word := self._table_entry(node, width)):
             return word
-        if arguments and not any(map(format_of, arguments)):
-            operands = [self._operand(node, each) for each in arguments]
-            if word := self._applied(function, operands, width):
-                return word
-        if arguments or node.facts:
-            self.approximated.add(node)
-        return [circuit.unknown() for _ in range(width)]
+        operands = [self.word(each) for each in arguments]
+        if "fp" in function:
+            word = self._of_floats(function, operands, width, format_of(arguments[0]))
+        else:
+            word = self._applied(function, operands, width) if operands else None
+        return word or [circuit.unknown() for _ in range(width)]
 
     def _constant(self, term: Term) -> int | None:
         function, _ = self._smt.applications.get(term, ("", ()))
-        return int(function.split()[1].removeprefix("bv")) if function.startswith("(_ bv") else None
+        match = _CONSTANT.fullmatch(function)
+        return int(match[1] or f"0{match[2]}", 0) if match else None
+
+    def _of_floats(
+        self, function: str, operands: list[Word], width: int, format: MachineFloat | None
+    ) -> Word | None:
+        """`format` is that of the first operand."""
+        floats, a, b = self._floats, operands[0], operands[-1]
+        if function in _OF_FLOATS:
+            return _OF_FLOATS[function](floats, a, b)
+        if function in _FLOAT_RELATIONS:
+            return [_FLOAT_RELATIONS[function](floats, a, b)]
+        match function.lstrip("(_ ").split():
+            case ["to_fp", _, _] | ["fp.to_ieee_bv"]:
+                return a
+            case ["to_fp", _, _, "RNE"]:
+                return (floats.of_float if format else floats.of_integer)(a, width)
+            case ["fp.to_sbv", _, "RTZ"]:
+                return floats.to_integer(a, width)
+            case ["fp.roundToIntegral", mode]:
+                return floats.to_integral(a, mode)
+            case ["fp.sqrt", "RNE"]:
+                return floats.square_root(a)
+            case ["fp.neg" | "fp.abs" as kind]:
+                return [*a[:-1], -a[-1] if kind == "fp.neg" else FALSE]
+            case [test] if test.startswith("fp.is"):
+                return [floats.is_kind(test.removeprefix("fp.is"), a)]
+        return None
 
     def _applied(self, function: str, operands: list[Word], width: int) -> Word | None:
         circuit, a, b = self.circuit, operands[0], operands[-1]
@@ -142,11 +184,11 @@ class Blaster:
             return None
 
         def widened(term: Term) -> Word:
-            word = self._operand(node, term)
+            word = self.word(term)
             return [*word, *[word[-1]] * (width - len(word))]
 
         table = {key: widened(term) for key, term in entries.items()}
-        return words.selected(self.circuit, self._operand(node, index), table, widened(rest))
+        return words.selected(self.circuit, self.word(index), table, widened(rest))
 
     def _choice(self, term: Term) -> tuple[Term, int, Term, Term] | None:
         """The parts of `ite(index == key, then, otherwise)`, for a constant key."""

@@ -3,20 +3,16 @@
 from collections.abc import Mapping, Sequence
 
 from casewright.core.machine.numbers import MachineInteger
-from casewright.runtime.deadline import Deadline
 from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits import words
 from casewright.solve.circuits.blasting import Blaster, InputBuilder
 from casewright.solve.circuits.clauses import CircuitSolver
 from casewright.solve.circuits.gates import TRUE
 from casewright.solve.smt.answers import NoValues
-from casewright.solve.smt.queries import find_values
-from casewright.solve.smt.terms import Term, TermNode, reachable
+from casewright.solve.smt.terms import Term, TermNode
 
 # What each step costs, in the units of a `WorkBudget`.
-_GATE, _ENCODED_GATE, _PROPAGATION, _QUERY, _Z3_QUERY = 3, 8, 0.15, 100, 60_000
-_Z3_SLOWDOWN = 8
-"""Z3 is limited by the clock. So it may take this many times the work that a query is given."""
+_GATE, _ENCODED_GATE, _PROPAGATION, _QUERY = 3, 8, 0.15, 100
 _SINGLE_RELEASES = 24
 """After so many refutations, all the inputs that one has used may change, and not only the last."""
 
@@ -24,21 +20,15 @@ _SINGLE_RELEASES = 24
 class Solution:
     """Values for the inputs, and so for each term. An unknown counts as zero."""
 
-    def __init__(
-        self, blaster: Blaster, inputs: Mapping[TermNode, int], known: Mapping[Term, int]
-    ) -> None:
-        self._blaster, self.inputs, self._known = blaster, inputs, known
+    def __init__(self, blaster: Blaster, inputs: Mapping[TermNode, int]) -> None:
+        self._blaster, self._inputs = blaster, inputs
         self._gates: dict[int, bool] = {}
 
     def holds(self, truth: Term) -> bool:
         """Whether a term is true, whatever the unknowns are."""
-        if truth in self._known:
-            return bool(self._known[truth])
         return self._holds(self._blaster.circuit.surely(self._blaster.literal(truth)))
 
     def __getitem__(self, integer: Term) -> int:
-        if integer in self._known:
-            return self._known[integer]
         word = self._blaster.word(integer)
         bits = sum(self._holds(bit) << position for position, bit in enumerate(word))
         return MachineInteger(len(word), signed=True).wrap(bits)
@@ -61,12 +51,12 @@ class Solution:
                 return self._holds(then if self._holds(test) else otherwise)
             case ("input",):
                 node, position = self._blaster.input_bits[number]
-                return bool(self.inputs[node] >> position & 1)
+                return bool(self._inputs[node] >> position & 1)
         return False
 
 
 class InputSolver:
-    """Bit-vectors go to one incremental SAT solver. A query that needs floats goes to Z3."""
+    """One SAT solver answers all the queries, each within some `work` of the budget."""
 
     def __init__(self, smt: InputBuilder, budget: WorkBudget) -> None:
         self._smt, self._budget = smt, budget
@@ -79,20 +69,17 @@ class InputSolver:
         """False if it is quickly seen that no inputs and unknowns make the facts true."""
         return self._solve([self._blaster.literal(each) for each in facts], work) is not False
 
-    def solve(
-        self, facts: Sequence[Term], work: float, watched: Sequence[Term] = ()
-    ) -> Solution | NoValues:
-        """Some inputs for the facts. `watched` are the other terms whose values will be asked."""
+    def solve(self, facts: Sequence[Term], work: float) -> Solution | NoValues:
         if not self._budget.left:
             return NoValues.UNKNOWN
-        answer = self._solve(self._sure(facts), work)
-        if answer:
-            return self._solution()
+        sure = self._sure(facts)
+        if (answer := self._solve(sure, work / 10)) is None:
+            if solution := self.nearest(facts, work / 2):
+                return solution
+            answer = self._solve(sure, work / 2)
         if answer is None:
-            return self.nearest(facts, work) or NoValues.UNKNOWN
-        if self._blaster.approximated.isdisjoint(facts) or not self.may_hold(facts, work):
-            return NoValues.IMPOSSIBLE
-        return self._by_z3(facts, work, watched)
+            return NoValues.UNKNOWN
+        return self._solution() if answer else NoValues.IMPOSSIBLE
 
     def nearest(self, facts: Sequence[Term], work: float) -> Solution | None:
         """A solution in which few inputs leave their preferred values, if one is quickly found.
@@ -111,10 +98,6 @@ class InputSolver:
             released = core[-1:] if (releases := releases + 1) < _SINGLE_RELEASES else core
             kept = [each for each in kept if each not in released]
         return None
-
-    def preferred(self) -> Solution:
-        """The solution in which each input has its preferred value."""
-        return Solution(self._blaster, self._smt.inputs, {})
 
     def _keeps(self, node: TermNode) -> int:
         word = self._blaster.inputs[node]
@@ -142,17 +125,4 @@ class InputSolver:
             if number in variables:
                 is_set = self._solver.sat.holds(variables[number])
                 inputs[node] = inputs[node] & ~(1 << position) | is_set << position
-        return Solution(self._blaster, inputs, {})
-
-    def _by_z3(
-        self, facts: Sequence[Term], work: float, watched: Sequence[Term]
-    ) -> Solution | NoValues:
-        nodes = [each for each in watched if isinstance(each, TermNode)]
-        inputs = [node for node in reachable([*facts, *nodes]) if node in self._smt.inputs]
-        deadline = Deadline(_Z3_SLOWDOWN * work / 1e6, within=self._smt.deadline)
-        answer = find_values(self._smt, facts, [*dict.fromkeys([*inputs, *nodes])], deadline)
-        self._budget.spend(work if answer is NoValues.UNKNOWN else _Z3_QUERY)
-        if isinstance(answer, NoValues):
-            return answer
-        values = self._smt.inputs | {node: int(answer[node]) for node in inputs}
-        return Solution(self._blaster, values, {node: int(answer[node]) for node in nodes})
+        return Solution(self._blaster, inputs)

@@ -30,7 +30,7 @@ def selected(circuit: Circuit, index: Word, table: Mapping[int, Word], default: 
     return chosen(circuit, top, *(selected(circuit, rest, half, default) for half in (high, low)))
 
 
-def _sum_with_carry(circuit: Circuit, a: Word, b: Word, carry: int) -> tuple[Word, int]:
+def sum_with_carry(circuit: Circuit, a: Word, b: Word, carry: int) -> tuple[Word, int]:
     bits = []
     for x, y in zip(a, b, strict=True):
         differ = circuit.xor(x, y)
@@ -40,16 +40,19 @@ def _sum_with_carry(circuit: Circuit, a: Word, b: Word, carry: int) -> tuple[Wor
 
 
 def plus(circuit: Circuit, a: Word, b: Word) -> Word:
-    return _sum_with_carry(circuit, a, b, FALSE)[0]
+    return sum_with_carry(circuit, a, b, FALSE)[0]
 
 
 def minus(circuit: Circuit, a: Word, b: Word) -> Word:
-    return _sum_with_carry(circuit, a, inverted(b), TRUE)[0]
+    return sum_with_carry(circuit, a, inverted(b), TRUE)[0]
 
 
-def _negated_if(circuit: Circuit, test: int, word: Word) -> Word:
-    flipped = [circuit.xor(test, bit) for bit in word]
-    return _sum_with_carry(circuit, flipped, constant(0, len(word)), test)[0]
+def incremented(circuit: Circuit, word: Word, by: int) -> Word:
+    return sum_with_carry(circuit, word, constant(0, len(word)), by)[0]
+
+
+def negated_if(circuit: Circuit, test: int, word: Word) -> Word:
+    return incremented(circuit, [circuit.xor(test, bit) for bit in word], test)
 
 
 def _significant(word: Word) -> Word:
@@ -73,15 +76,27 @@ def times(circuit: Circuit, a: Word, b: Word) -> Word:
 
 def divided(circuit: Circuit, a: Word, b: Word) -> tuple[Word, Word]:
     """The signed quotient towards zero, and the remainder. `b` is not zero."""
-    dividend, divisor = (_negated_if(circuit, w[-1], _significant(w)) for w in (a, b))
+    dividend, divisor = (negated_if(circuit, w[-1], _significant(w)) for w in (a, b))
     quotient, remainder = list[int](), constant(0, len(divisor))
     for bit in reversed(dividend):
         shifted = [bit, *remainder[:-1]]
-        difference, fits = _sum_with_carry(circuit, shifted, inverted(divisor), TRUE)
+        difference, fits = sum_with_carry(circuit, shifted, inverted(divisor), TRUE)
         remainder = chosen(circuit, fits, difference, shifted)
         quotient.insert(0, fits)
     whole, rest = ([*w, *[FALSE] * (len(a) - len(w))] for w in (quotient, remainder))
-    return _negated_if(circuit, circuit.xor(a[-1], b[-1]), whole), _negated_if(circuit, a[-1], rest)
+    return negated_if(circuit, circuit.xor(a[-1], b[-1]), whole), negated_if(circuit, a[-1], rest)
+
+
+def square_root(circuit: Circuit, word: Word) -> tuple[Word, Word]:
+    """The root of an unsigned word, rounded down, and the remainder."""
+    root: Word = []
+    rest: Word = []
+    for position in reversed(range(0, len(word), 2)):
+        rest = [*[*word, FALSE][position : position + 2], *rest, FALSE][: len(root) + 3]
+        trial = [TRUE, FALSE, *root, FALSE]
+        difference, fits = sum_with_carry(circuit, rest, inverted(trial), TRUE)
+        root, rest = [fits, *root], chosen(circuit, fits, difference, rest)
+    return root, rest
 
 
 def less(circuit: Circuit, a: Word, b: Word) -> int:

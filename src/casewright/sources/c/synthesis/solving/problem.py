@@ -69,11 +69,9 @@ class Problem:
     def _may_hold(self, facts: Sequence[Term]) -> bool:
         return self.solver.may_hold(facts, _QUICK)
 
-    def solution(
-        self, facts: Sequence[Term], share: float, watched: Sequence[Term] = ()
-    ) -> Solution | None:
+    def solution(self, facts: Sequence[Term], share: float) -> Solution | None:
         """Inputs for the facts, if some are found with a share of the work that is left."""
-        answer = self.solver.solve(facts, self.budget.left * share, watched)
+        answer = self.solver.solve(facts, self.budget.left * share)
         self.was_too_hard |= answer is NoValues.UNKNOWN
         return None if isinstance(answer, NoValues) else answer
 
@@ -89,11 +87,10 @@ class Problem:
     ) -> Iterator[Found[Key]]:
         """Few scripts that meet the goals, and in which the facts hold."""
         untried = {key: goal for key, goal in goals.items() if goal is not False}
-        watched = [*goals.values(), *stub_counts.values()]
         while untried and self.budget.left:
             key = next(iter(untried))
             chosen, share = [*facts, untried.pop(key)], max(1 / (len(untried) + 2), 0.2)
-            if not (solution := self.solution(chosen, share, watched)):
+            if not (solution := self.solution(chosen, share)):
                 continue
             met = [key]
             while True:
@@ -101,7 +98,7 @@ class Problem:
                     met.append(other)
                     chosen.append(untried.pop(other))
                 more = [*chosen, self.smt.any_(untried.values())]
-                if isinstance(better := self.solver.solve(more, _QUICK, watched), NoValues):
+                if isinstance(better := self.solver.solve(more, _QUICK), NoValues):
                     break
                 solution = better
             yield Found(self.script.solved(self.tidied(chosen, solution), stub_counts), met)

@@ -23,7 +23,7 @@ from casewright.sources.c.synthesis.harness.drafts import ReplyDraft, StubDraft,
 from casewright.sources.c.synthesis.solving.script_memory import ScriptMemory, type_of
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
 
-_INSTRUCTION = 12
+_INSTRUCTION = 18
 """Its cost in a `WorkBudget`, without that of its terms."""
 _DEEPEST = 40
 _FIRST_ADDRESS, _ADDRESS_STEP = 0x6000_0000, 0x2_0000

@@ -30,7 +30,7 @@ from casewright.sources.c.synthesis.solving.bounds import Bounds
 
 _MOST_NUMBERS, _MOST_PARTS = 256, 16
 """The numbers, and the other elements, at the start of an array that can change."""
-_BIT = MachineInteger(1, signed=False)
+_BIT, _BYTE = MachineInteger(1, signed=False), MachineInteger(8, signed=False)
 
 
 class SymbolicScript:
@@ -145,10 +145,15 @@ class SymbolicScript:
         return self._smt.equal(self._smt.input(_BIT, 0), 1)
 
     def _input(self, machine: MachineType, value: float) -> Term:
-        if isinstance(machine, MachineFloat):
-            encoding = machine.encoding(machine.nearest(value))
-            return self._smt.input(MachineInteger(machine.bits, signed=True), encoding)
-        return self._smt.input(machine, int(value))
+        smt = self._smt
+        if isinstance(machine, MachineInteger):
+            return smt.input(machine, int(value))
+        # With an input for each byte, the last digits stay zero unless they are needed.
+        encoding, bits = machine.encoding(machine.nearest(value)), cast(Term, 0)
+        for shift in range(0, machine.bits, _BYTE.bits):
+            byte = smt.input(_BYTE, encoding >> shift)
+            bits = smt.bitwise("|", bits, smt.shifted(byte, shift, shift, left=True))
+        return bits
 
     def solved(self, solution: Solution, stub_counts: dict[StubDraft, Term]) -> CScript:
         """The script with the solution's numbers, and without the replies that are not used."""
@@ -173,6 +178,4 @@ class SymbolicScript:
 
 
 def _decoded(machine: MachineType, bits: int) -> int | float:
-    return (
-        machine.decoding(bits % (1 << machine.bits)) if isinstance(machine, MachineFloat) else bits
-    )
+    return machine.decoding(bits) if isinstance(machine, MachineFloat) else bits

@@ -102,9 +102,8 @@ class _ReadSearch(SearchForKeys[CoverageItem]):
         smt, unchanged = problem.smt, [each.is_unchanged for each in executor.reads]
         for item, ways in occurrences(smt, executor.trace, self.open if unchanged else ()).items():
             facts = [*is_test, smt.any_(term for _, term in ways)]
-            watched = [*(term for _, term in ways), *(g for r in executor.reads for g in r.guard)]
             work = problem.budget.left * _QUERY_SHARE
-            if solution := problem.solution(facts, _QUERY_SHARE, watched):
+            if solution := problem.solution(facts, _QUERY_SHARE):
                 solution = problem.tidied(facts, solution)
                 if problem.solver.solve([*facts, *unchanged], work) is NoValues.IMPOSSIBLE:
                     position = next(at for at, term in ways if solution.holds(term))
