@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from casewright.coverage.items import Coverage, CoverageItem
 
-_NO_DEFECTS = {"precondition", "invalid-script", "side-effect", "exit", "abort", "assertion"}
+_NO_DEFECTS = {"precondition", "invalid-script", "side-effect", "abort", "assertion"}
 _NO_DEFECTS |= {"unrepeatable", "memory-limit", "failed-check", "compile-error"}
 
 
@@ -29,7 +29,7 @@ class Fault(NamedTuple):
     """Why a script is no test: a crash, undefined behaviour, or another early end of its run."""
 
     kind: str
-    """Such as `heap-buffer-overflow`, `signed-integer-overflow`, `timeout` or `exit`."""
+    """Such as `heap-buffer-overflow`, `signed-integer-overflow`, `timeout` or `abort`."""
     message: str
     file: str = ""
     line: int = 0
@@ -69,5 +69,7 @@ class Run:
     """A number for each probe that was passed more than once, with roughly how often."""
     state: frozenset[int] = frozenset()
     """A number for each of the first bytes of static data that changed, with roughly its value."""
+    ended_by: str = ""
+    """A function that never returns, such as `exit`, if it was called. A test can expect that."""
     steps: int = 0
     """The work that it took: about the number of probes that it passed."""

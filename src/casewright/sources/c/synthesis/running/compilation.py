@@ -1,4 +1,4 @@
-"""Builds the server and the variants of a unit, each with the best options that its compiler has."""
+"""Builds the server and the variants of a unit, with the best options that its compiler has."""
 
 import os
 import re

@@ -39,7 +39,7 @@ _ALL_BITS = (1 << 64) - 1
 _NAMED, _EARLIER_RESULT = 0, 1
 _STORAGES, _FIXED = {"automatic": 0, "heap": 1}, 2
 _MOST_REMEMBERED = 20_000
-_BYTE = IntegerType(size=1, machine=MachineInteger(8, signed=False))
+BYTE = IntegerType(size=1, machine=MachineInteger(8, signed=False))
 
 
 class InvalidScript(Exception):
@@ -138,7 +138,7 @@ def _reply(reply: Reply, type: FunctionType) -> bytes:
     for position, elements in reply.writes:
         pointer = type.parameters[position]
         assert isinstance(pointer, PointerType)
-        element, count = pointer.target if pointer.target.size else _BYTE, len(elements)
+        element, count = pointer.target if pointer.target.size else BYTE, len(elements)
         array = ArrayType(size=element.size * count, element=element, length=count)
         writes.append(_WORD(position) + _value(array, elements))
     if isinstance(reply.result, Forwarded):

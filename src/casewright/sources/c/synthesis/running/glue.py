@@ -1,7 +1,7 @@
 """The C that joins a unit to the server: callers, stubs and a table of addresses.
 
-It spells a type only as far as calls need, so any pointer is `void *`. An assembler name lets such a
-stub define a function whose declaration says otherwise.
+It spells a type only as far as calls need, so any pointer is `void *`. An assembler name lets such
+a stub define a function whose declaration says otherwise.
 """
 
 import re
@@ -132,6 +132,8 @@ def _stub_for(procedure: Procedure) -> GlueStub | None:
         return GlueStub(
             name, type, Role.NEVER_RETURNING if procedure.never_returns else Role.MISSING
         )
+    if name in library.EXITS:
+        return GlueStub(name, type, Role.NEVER_RETURNING)
     if type.is_variadic or library.is_pure(name):
         return None
     return GlueStub(name, type, Role.RESTORABLE if library.is_restorable(name) else Role.STATEFUL)

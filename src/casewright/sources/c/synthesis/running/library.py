@@ -2,37 +2,11 @@
 
 import re
 
-REPLACED = frozenset(
-    [
-        "malloc",
-        "calloc",
-        "realloc",
-        "free",
-        "strdup",
-        "strndup",
-        "exit",
-        "_exit",
-        "_Exit",
-        "quick_exit",
-        "abort",
-        "__assert_fail",
-        "atexit",
-        "memcmp",
-        "strcmp",
-        "strncmp",
-        "strcasecmp",
-        "strncasecmp",
-        "strstr",
-        "time",
-        "clock",
-        "clock_gettime",
-        "gettimeofday",
-        "rand",
-        "random",
-        "sleep",
-        "usleep",
-        "nanosleep",
-    ]
+EXITS = ("exit", "_exit", "_Exit", "quick_exit")
+"""A test has a stub for each that it expects, and ends there."""
+_REPLACED = re.compile(
+    r"""(?x) (m|c|re)alloc | free | strn?dup | abort | __assert_fail | atexit | memcmp | strstr
+    | strn?(case)?cmp | time | clock(_gettime)? | gettimeofday | rand(om)? | (u|nano)?sleep"""
 )
 """The server has its own version of these."""
 _PURE = re.compile(
@@ -41,9 +15,9 @@ _PURE = re.compile(
     | isw?(alnum|alpha|ascii|blank|cntrl|x?digit|graph|lower|print|punct|space|upper)
     | tow?(lower|upper) | __ctype_\w+ | __errno_location | localeconv | qsort | bsearch
     | (hton|ntoh)[ls] | ffsl{0,2} | v?sn?printf | v?sscanf | strerror | difftime | strtok_r
-    | ( a?(sin|cos|tan)h? | atan2 | exp(2|m1)? | log(2|10|1p|b)? | pow | sqrt | cbrt | hypot | fabs
-      | floor | ceil | trunc | l{0,2}(round|rint) | nearbyint | fmod | remainder | fm(in|ax|a) | fdim
-      | frexp | ldexp | modf | scalbn | copysign | nextafter | nan | erfc? | [lt]gamma | ilogb
+    | ( a?(sin|cos|tan)h? | atan2 | exp(2|m1)? | log(2|10|1p|b)? | pow | sqrt | cbrt | hypot
+      | fabs | floor | ceil | trunc | l{0,2}(round|rint) | nearbyint | fmod | remainder | fm(in|ax|a)
+      | fdim | frexp | ldexp | modf | scalbn | copysign | nextafter | nan | erfc? | [lt]gamma | ilogb
       | _*(isnan|isinf|finite|signbit|fpclassify) )[fl]?
     | _*(sig)?(set|long)jmp | alloca | __(builtin|sync|atomic)_\w+"""
 )
@@ -57,4 +31,4 @@ def is_pure(name: str) -> bool:
 
 def is_restorable(name: str) -> bool:
     """Whether the same process can go on to another run after a call of this function."""
-    return name in REPLACED or is_pure(name) or bool(_OUTPUT.fullmatch(name))
+    return any(pattern.fullmatch(name) for pattern in (_REPLACED, _PURE, _OUTPUT))

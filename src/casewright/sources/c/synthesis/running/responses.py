@@ -40,6 +40,7 @@ class Response(NamedTuple):
     kind: bytes = b""
     """That of the fault. It is empty if there was none."""
     message: bytes = b""
+    """Without a fault: the function that never returns, if a call of one has ended the run."""
     file: bytes = b""
     line: int = 0
     address: int = 0

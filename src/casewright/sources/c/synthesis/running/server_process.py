@@ -40,11 +40,11 @@ class Conditions(NamedTuple):
     environment: int = 0
     """Decides the time and random numbers."""
     mutant: int = 0
-    spoils_process: bool = False
 
 
-def request(conditions: Conditions, script: bytes) -> bytes:
-    return blob(words(*conditions) + script)
+def request(conditions: Conditions, script: bytes, *, is_restorable: bool) -> bytes:
+    """Unless the state `is_restorable`, the next run gets a new process."""
+    return blob(words(*conditions, not is_restorable) + script)
 
 
 def environment() -> dict[str, str]:
