@@ -41,7 +41,9 @@ class Builds:
     def quick(self) -> ServerProcess:
         """It reports comparisons, and its uninitialised variables hold a pattern."""
         options = _COMPARISONS, *TRAPS, _CANARIES
-        return self._started(self._text, self._compilers.recipes([*options, PATTERN], options, TRAPS))
+        return self._started(
+            self._text, self._compilers.recipes([*options, PATTERN], options, TRAPS)
+        )
 
     @cached_property
     def without_pattern(self) -> ServerProcess:

@@ -32,8 +32,8 @@ _FOR_CLANG = (
 )
 """They let clang read what GCC has made of glibc's headers."""
 _LENIENT = ("implicit-function-declaration", "implicit-int", "int-conversion", "return-type")
-_SERVER_OBJECTS: dict[tuple[str, ...], bytes] = {}
-"""By the command that has compiled each."""
+_OBJECT_FILES: dict[tuple[object, ...], bytes] = {}
+"""Our own code, which is compiled once for all the units of a command."""
 
 
 class Unrunnable(Exception):
@@ -64,6 +64,12 @@ class Compilers:
         self._numbers = count(1)
         self._servers: dict[Recipe, Path] = {}
 
+    @property
+    def other_clang(self) -> tuple[str, ...]:
+        """Clang, if it is installed and is not the unit's own compiler."""
+        clang = self._family != "clang" and _installed_clang(os.environ.get("PATH", ""))
+        return (clang,) if clang else ()
+
     def recipes(self, *options: Sequence[str]) -> list[Recipe]:
         """The unit's own compiler with each of some sets of options, and last with none."""
         wanted = options if self._family != "other" else ()
@@ -72,10 +78,10 @@ class Compilers:
     def sanitizing_recipes(self) -> list[Recipe]:
         """Clang's come first, if it is installed: they check more, and are a second opinion."""
         own = self.recipes([*SANITIZERS, PATTERN], SANITIZERS)[:-1]
-        if self._family == "clang" or not (clang := _installed_clang(os.environ.get("PATH", ""))):
+        if not (clang := self.other_clang):
             return own
         lenient = [f"-Wno-error={warning}" for warning in _LENIENT]
-        return [Recipe((clang,), (*SANITIZERS, PATTERN, *lenient, *_FOR_CLANG)), *own]
+        return [Recipe(clang, (*SANITIZERS, PATTERN, *lenient, *_FOR_CLANG)), *own]
 
     def new_path(self, suffix: str = "") -> Path:
         return self._workspace.folder / f"build{next(self._numbers)}{suffix}"
@@ -100,22 +106,24 @@ class Compilers:
         """The program that loads such a library."""
         linking = recipe._replace(options=SANITIZERS) if recipe.is_sanitized else Recipe(self.own)
         if linking not in self._servers:
-            code, program = self.new_path(".o"), self.new_path()
-            code.write_bytes(self._server_object())
+            parts = sorted(Path(__file__).with_name("server").glob("*.c.txt"))
+            code, program = self.object_file(parts), self.new_path()
             self.run(linking, [*self._target, "-rdynamic", str(code), "-o", str(program), "-ldl"])
             self._servers[linking] = program
         return self._servers[linking]
 
-    def _server_object(self) -> bytes:
+    def object_file(self, parts: Sequence[Path]) -> Path:
+        """Some of our own C files, compiled as one."""
         recipe = Recipe(self.own if self._family != "other" else ("cc",), tuple(self._target))
-        if (key := recipe.compiler + recipe.options) not in _SERVER_OBJECTS:
-            parts = sorted(Path(__file__).with_name("server").glob("*.c.txt"))
-            source, code = self.new_path(".c"), self.new_path(".o")
+        source, code = self.new_path(".c"), self.new_path(".o")
+        if (key := (recipe, *parts)) in _OBJECT_FILES:
+            code.write_bytes(_OBJECT_FILES[key])
+        else:
             source.write_bytes(b"".join(part.read_bytes() for part in parts))
             options = ["-std=gnu11", "-Og", "-fPIE", "-U_FORTIFY_SOURCE", "-fno-builtin"]
             self.run(recipe, [*options, "-c", str(source), "-o", str(code)])
-            _SERVER_OBJECTS[key] = code.read_bytes()
-        return _SERVER_OBJECTS[key]
+            _OBJECT_FILES[key] = code.read_bytes()
+        return code
 
     def run(self, recipe: Recipe, arguments: Sequence[str]) -> bytes:
         """What a compiler prints. Raises `Unrunnable` if it fails."""

@@ -16,14 +16,20 @@ FLAGS = "casewright_flags"
 class MeasuredText:
     """A text whose probes call `casewright_hit` with the address of one of `FLAGS`."""
 
-    def __init__(self, text: str, functions: Mapping[int, Function]) -> None:
+    def __init__(
+        self,
+        text: str,
+        functions: Mapping[int, Function],
+        originals: Mapping[int, Function] | None = None,
+    ) -> None:
+        """Where a function is a renamed copy, its items are those of its original."""
         self.text, self.flag_count, plans = instrument(text, functions, _store)
         self.support = table_functions(self.text, FLAGS, can_swap=False, attributes="")
         """The functions that the probes of wide decisions call."""
         self._items = defaultdict[int, list[CoverageItem]](list)
         self._tables: list[tuple[str, int, VectorTable]] = []
-        for function, plan in plans:
-            self._add(function, plan)
+        for start, (function, plan) in zip(sorted(functions), plans, strict=True):
+            self._add(function, plan, (originals or functions)[start])
 
     @property
     def has_tables(self) -> bool:
@@ -42,8 +48,10 @@ class MeasuredText:
                 items += (vector_item(name, decision, vector) for vector in vectors)
         return frozenset(items)
 
-    def _add(self, function: Function, plan: ProbePlan) -> None:
-        name = function.name
+    def _add(self, function: Function, plan: ProbePlan, original: Function) -> None:
+        name, segments = original.name, [*plan.paths]
+        if original.text != function.text:  # The key of a segment holds an offset.
+            segments = [*instrument(original.text, {0: original}, _store).plans[0][1].paths]
 
         def show(flag: int, item: CoverageItem) -> None:
             for probed in _evidence_of(flag, plan):
@@ -58,7 +66,7 @@ class MeasuredText:
         for decision, (first, vectors) in plan.vectors.items():
             for flag, vector in enumerate(vectors, first):
                 show(flag, vector_item(name, decision, vector))
-        for segment, (first, paths) in plan.paths.items():
+        for segment, (first, paths) in zip(segments, plan.paths.values(), strict=True):
             for flag, digits in enumerate(paths, first):
                 show(flag, path_item(name, segment, digits))
         self._tables += ((name, decision, table) for decision, table in plan.tables.items())

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
-from casewright.model.c_scripts import RESULT, CScript, Reply, Stub, StubCall, argument_name
+from casewright.model.c_scripts import RESULT, CScript, Reply, Stub, StubCall
 from casewright.model.c_types import FloatType, IntegerType
 from casewright.sources.c.program.instructions import Program
 from casewright.sources.c.synthesis.running import library
@@ -135,7 +135,9 @@ class Observer:
         if ended_by not in library.EXITS or any(stub.name == ended_by for stub in stubs):
             return stubs
         procedure = self._procedures[ended_by]
-        return *stubs, Stub(ended_by, procedure.type, "library" if procedure.is_library else "missing")
+        return *stubs, Stub(
+            ended_by, procedure.type, "library" if procedure.is_library else "missing"
+        )
 
     def _name(self, stub: int, callbacks: Mapping[int, str]) -> str:
         return callbacks.get(stub) or self._glue.stubs[stub].name

@@ -173,7 +173,9 @@ class Runner:
             except InvalidScript as problem:
                 known.append((Response(b"invalid-script", str(problem).encode()), {}))
             else:
-                requests.append(request(conditions, encoded, is_restorable=self._glue.is_restorable))
+                requests.append(
+                    request(conditions, encoded, is_restorable=self._glue.is_restorable)
+                )
                 known.append((None, callbacks))
         responses = iter(server.answers(requests))
         return [_Answer(server, refusal or next(responses), names) for refusal, names in known]
@@ -181,7 +183,11 @@ class Runner:
     def _with_second_chance(self, script: CScript, answer: _Answer) -> _Answer:
         """A loop that polls may give up after a long count. So a few runs get many more steps."""
         response, given = answer.response, self._given_more_steps
-        if response.steps <= QUICK_STEPS or response.flags in given or len(given) == _SECOND_CHANCES:
+        if (
+            response.steps <= QUICK_STEPS
+            or response.flags in given
+            or len(given) == _SECOND_CHANCES
+        ):
             return answer
         given.add(response.flags)
         return self._answer(self._quick, script, Conditions(most_steps=MOST_STEPS))

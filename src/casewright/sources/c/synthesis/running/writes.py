@@ -24,7 +24,9 @@ def writes_of(function: ir.Procedure) -> Writes:
     through_pointers = False
     for procedure in reached:  # It grows on the way.
         members.update(_ASSIGNED_MEMBER.findall(procedure.text))
-        through_pointers |= procedure.is_library and bool(re.search("cpy|set|printf", procedure.name))
+        through_pointers |= procedure.is_library and bool(
+            re.search("cpy|set|printf", procedure.name)
+        )
         for instruction in ir.walk(procedure.body or ()):
             match instruction:
                 case ir.Store(place) if variable := ir.variable_at(place.address):
