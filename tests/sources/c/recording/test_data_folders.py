@@ -164,7 +164,7 @@ def test_a_bare_build_asks_for_its_dump():
 @pytest.mark.usefixtures("stored")
 def test_the_command_line_says_what_it_did_and_did_not_do():
     assert "wrote .casewright" in shell("casewright combine elsewhere").stderr
-    assert "no effect on C" in shell("casewright report --prove -o kept.json").stderr
+    assert "without --prove" in shell("casewright report --time-limit 1 -o kept.json").stderr
     kept = Path("kept.json").read_bytes()
     assert shell("casewright report --fail-under most -o kept.json", status=2).stdout == ""
     assert Path("kept.json").read_bytes() == kept

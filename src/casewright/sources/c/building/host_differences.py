@@ -115,7 +115,7 @@ class _Comparison:
         self._pair(target.result, host.result)
         self._values(target.callee, host.callee)
         name = target.callee.target.name if isinstance(target.callee, ir.AddressOf) else ""
-        if name not in _LENGTHS:
+        if name not in (*_LENGTHS, *_FILLS):
             self._types(target.result.type, host.result.type)
         pairs = [*_pairs(target.arguments, host.arguments)]
         for pair in pairs:  # To fill with bytes does not depend on their order.
@@ -178,9 +178,13 @@ class _Comparison:
         self._values(target.pointer, host.pointer)
         theirs, ours = _pointee(target.pointer), _pointee(host.pointer)
         if not isinstance(theirs, RecordType) or _pointee(target) == theirs:
+            if (target.scale < 0) != (host.scale < 0):
+                raise _Difference(_OTHER_CODE)
             self._values(target.index, host.index)
-        elif theirs.layout.is_union:
-            self._same_bytes(theirs, ours)
+        elif ours:
+            self._types(theirs, ours)
+            if _members_at(theirs, target.index).isdisjoint(_members_at(ours, host.index)):
+                raise _Difference(_OTHER_CODE)
 
     def _casts(self, target: ir.Convert, host: ir.Convert) -> None:
         theirs, ours = _pointee(target.operand), _pointee(host.operand)
@@ -226,7 +230,7 @@ class _Comparison:
                 raise _Difference(f"{_name(target)} is another type on the host")
 
     def _records(self, target: RecordType, host: RecordType) -> None:
-        if (target.layout, host.layout) in self._layouts or "FILE" in target.name:
+        if (target.layout, host.layout) in self._layouts or target.name == "FILE":
             return
         self._layouts.add((target.layout, host.layout))
         if target.layout.is_union:
@@ -262,6 +266,13 @@ def _uncast(value: ir.Expression) -> ir.Expression:
 
 def _pointee(value: ir.Expression) -> CType | None:
     return value.type.target if isinstance(value.type, PointerType) else None
+
+
+def _members_at(record: CType, offset: ir.Expression) -> set[str]:
+    if not isinstance(record, RecordType) or not isinstance(offset, ir.Constant):
+        return set()
+    members = (*record.layout.members, *record.layout.named_members())
+    return {member.name for member in members if member.offset == offset.value}
 
 
 def _is_decay(source: CType, result: CType | None) -> bool:

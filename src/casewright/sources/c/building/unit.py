@@ -82,10 +82,10 @@ def read_unit(
         raise refusal("unsupported", str(problem), Place(str(path)), hint) from None
     except NoLibclang:
         hint = "pip install 'casewright[c]'"
-        raise refusal("tool", "reading C needs libclang", Place(str(path)), hint) from None
+        raise refusal("installation", "reading C needs libclang", Place(str(path)), hint) from None
     except OSError as error:
         message = f"{error.filename or compiler[0]}: {error.strerror}"
-        raise refusal("tool", message, Place(str(path)), FLAGS_HINT) from None
+        raise refusal("installation", message, Place(str(path)), FLAGS_HINT) from None
 
 
 def _require_compiler(program: str, path: Path) -> None:
@@ -97,7 +97,7 @@ def _require_compiler(program: str, path: Path) -> None:
         raise refusal("unsupported", f"{program} compiles C++, which is not supported", place)
     if not shutil.which(program):
         hint = "install it, or name another with --compiler"
-        raise refusal("tool", f"the compiler {program} is not found", place, hint)
+        raise refusal("installation", f"the compiler {program} is not found", place, hint)
 
 
 class _UnitReader:

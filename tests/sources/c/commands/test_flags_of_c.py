@@ -1,0 +1,163 @@
+"""A file is read as its build compiles it, and what cannot be read is named with its place."""
+
+import json
+import signal
+from pathlib import Path
+
+import pytest
+
+import casewright
+from casewright.core.diagnostics import Log
+from casewright.sources.c.building.command_finder import CommandFinder
+from casewright.sources.c.syntax import libclang
+
+from support import run
+from support.compiler_driver import cc, write_files
+
+SWITCHED = '#include "config.h"\nint f(int a) { return a && FEATURE; }\n'
+FILES = {"src/m.c": SWITCHED, "include/config.h": "#ifndef FEATURE\n#define FEATURE 1\n#endif\n"}
+
+
+def feature(result):
+    """The value that `FEATURE` had."""
+    assert not result.diagnostics
+    [finding] = result.findings
+    return "always true" in finding.message
+
+
+def database(project, name="build/compile_commands.json", **entry):
+    entry = {"directory": str(project / "build"), "file": "../src/m.c"} | entry
+    write_files(project, FILES | {name: json.dumps([entry])})
+
+
+def command_for(source="src/m.c", **options):
+    return CommandFinder(options, Log()).command_for(Path(source)).command
+
+
+def test_an_entry_is_relative_to_its_directory_and_loses_what_has_no_bearing(project):
+    flags = "-Wall -Werror -g3 -MD -MT m.o -MF m.o.d --coverage -flto -o m.o -c ../src/m.c"
+    database(project, command=f"CCACHE_DIR=x ccache cc @m.rsp -include off.h -O2 {flags}")
+    write_files(project, {"build/m.rsp": "-I ../include", "build/off.h": "#define FEATURE 0\n"})
+    result = casewright.check("src/m.c")
+    assert not feature(result)
+    used = "cc -I include -include build/off.h -O2 (from build/compile_commands.json)"
+    assert result.settings["flags"] == used
+    assert sorted(path.name for path in project.rglob("m.*")) == ["m.c", "m.rsp"]
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        (
+            "-I../include -isystem sdk --sysroot=root",
+            "-I{0}/include -isystem {1}/sdk --sysroot={1}/root",
+        ),
+        (
+            "-I- -I=usr -include stdint.h -specs=nano.specs",
+            "-I- -I=usr -include stdint.h -specs=nano.specs",
+        ),
+        ("-Xclang -include-pch -Xclang p.pch -Xclang -include -Xclang p.h", "-include p.h"),
+        ("-x c -Wp,-DA -Wp,-MMD,m.d -fsanitize=thread -mthumb -fwrapv", "-Wp,-DA -mthumb -fwrapv"),
+    ],
+)
+def test_flags_hold_in_any_folder(project, words, expected):
+    database(project, arguments=["../tools/gcc", *words.split(), "-c", "../src/m.c"])
+    command = command_for()
+    assert command.compiler == (str(project / "tools/gcc"),)
+    assert " ".join(command.flags) == expected.format(project, project / "build")
+
+
+def test_options_are_added_to_the_build_and_win(project):
+    database(project, name="db/any.json", command="cc -I../include -DFEATURE=0 -c ../src/m.c")
+    (project / "build").mkdir()
+    assert not feature(casewright.check("src/m.c", compile_commands="db/any.json"))
+    assert feature(casewright.check("src/m.c", compile_commands="db/any.json", defines="FEATURE"))
+
+
+def test_the_project_settings_give_flags_from_their_own_folder(project, monkeypatch):
+    settings = '[tool.casewright]\ninclude-dir = ["include"]\ndefine = { FEATURE = 0 }\n'
+    write_files(project, FILES | {"pyproject.toml": settings + 'compile-commands = "none"\n'})
+    assert run("check", "-e", "a and b").exit_code == 0
+    monkeypatch.chdir("src")
+    output = run("check", "m.c", "--cflags=-std=c99").output
+    assert "`FEATURE` is always false" in output
+    assert "flags: cc -I../include -DFEATURE=0 -std=c99" in output
+
+
+def test_a_measured_build_gives_its_flags_after_it_has_moved_and_keeps_no_token(project):
+    write_files(project / "old", FILES)
+    flags = "-Iinclude", "-DFEATURE=0", '-DTOKEN="hunter2"', "-Werror"
+    with pytest.MonkeyPatch.context() as inside:
+        inside.chdir("old")
+        assert cc("cc", *flags, "-c", "src/m.c").status == 0
+    Path("old").rename("new")
+    result = casewright.check("new/src/m.c")
+    assert not feature(result)
+    assert result.settings["flags"] == "cc -Inew/include -DFEATURE=0 (from the measured build)"
+    assert not any(b"hunter2" in file.read_bytes() for file in Path("new/.casewright-c").iterdir())
+
+
+def test_reports_show_no_string_of_a_macro(project):
+    write_files(project, FILES)
+    result = casewright.check("src/m.c", include_dirs="include", defines='KEY="hunter2"')
+    assert result.settings["flags"] == "cc -Iinclude -DKEY=…"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('[{"file": }]', "1:11: this is not JSON"),
+        ("{}", "no list of commands"),
+        ('[{"directory": "."}]', "entry 1 names no `file`"),
+        ('[{"directory": ".", "file": "m.c"}]', "neither a `command` nor"),
+        ('[{"directory": ".", "file": "m.c", "command": "cc \'"}]', "cannot be split"),
+        ('[{"directory": ".", "file": "m.c", "command": "cc @gone"}]', "response file gone"),
+        ('[{"directory": ".", "file": "m.c", "command": "g++ -c m.c"}]', "as C++"),
+        ('[{"directory": ".", "file": "m.c", "command": "cl /c m.c"}]', "MSVC"),
+        ('[{"directory": "/ci/job", "file": "m.c", "command": "cc"}]', "from another place"),
+    ],
+)
+def test_a_bad_database_is_refused(project, content, message):
+    write_files(project, {"m.c": "int f(void) { return 0; }", "compile_commands.json": content})
+    [error] = casewright.check("m.c").diagnostics
+    assert (error.severity, message in error.sentence) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "options", "expected"),
+    [
+        ("m.c", '\n#include "hal.h"\n', {}, "m.c:2:10: the header hal.h is not found"),
+        ("m.c", "int f(void) {\n  return x;\n}\n", {}, "m.c:2:10: this does not compile"),
+        ("m.c", "", {"compiler": "absent-gcc"}, "m.c: the compiler absent-gcc is not found"),
+        ("m.c", "", {"cflags": "-mno-such"}, "m.c: the compiler refuses its command"),
+        ("m.h", "", {}, "m.h: a header is not compiled by itself"),
+        ("m.cpp", "", {}, "m.cpp: this is C++"),
+    ],
+)
+def test_a_file_that_cannot_be_read_does_not_stop_the_others(
+    project, name, text, options, expected
+):
+    write_files(project, {name: text, "good.c": "int g(void) { return 0; }\n"})
+    result = casewright.check(name, "good.c", **options)
+    assert result.diagnostics[0].sentence.startswith(expected)
+    assert (result.exit_code, result.subjects) == (2, () if options else ("g",))
+
+
+def test_without_libclang_the_extra_is_named(project, monkeypatch):
+    def absent(*_):
+        raise libclang.NoLibclang
+
+    write_files(project, {"m.c": "int f(void) { return 0; }\n"})
+    monkeypatch.setattr(libclang, "parsed", absent)
+    [error] = casewright.check("m.c").diagnostics
+    assert (error.code, error.hint) == ("installation", "pip install 'casewright[c]'")
+
+
+def test_a_folder_gives_its_sources_without_tests_and_no_signal_is_handled(project):
+    function = "int {}(void) {{ return 0; }}\n".format
+    files = {"src/a.c": "a", "src/deep/b.c": "b", "src/test_a.c": "t", "src/tests/u.c": "u"}
+    write_files(project, {name: function(each) for name, each in files.items()})
+    before = signal.getsignal(signal.SIGTERM)
+    assert casewright.explain("src").subjects == ("a", "b")
+    assert casewright.check("src/a.c::a", "src/deep/b.c", only="a").subjects == ("a",)
+    assert signal.getsignal(signal.SIGTERM) == before
