@@ -138,6 +138,8 @@ class _Comparison:
             case ir.Constant(_, x), ir.Constant(_, y):
                 if x != y and repr(x) != repr(y):
                     raise _Difference(f"a constant is {x!r} on the target, and {y!r} on the host")
+            case ir.Unknown(), ir.Unknown():
+                self._types(target.type, host.type)
             case ir.Temporary(), ir.Temporary():
                 self._pair(target, host)
             case ir.AddressOf(_, a), ir.AddressOf(_, b):
