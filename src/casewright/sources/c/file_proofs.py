@@ -23,6 +23,11 @@ _MOST_VECTORS = 64
 
 def prover_of(unit: Unit, seconds: float) -> Prover:
     """A unit's prover, whose reasons quote the source as it is written."""
+    return Prover(unit, seconds, quote=quoting(unit))
+
+
+def quoting(unit: Unit) -> Callable[[str, Span], tuple[str, int]]:
+    """What gives the text and the line of a span of a function, as the source has them."""
     text_of = cache(unit.source_text)
 
     @cache
@@ -39,7 +44,7 @@ def prover_of(unit: Unit, seconds: float) -> Prover:
         procedure = unit.program.procedures.get(name)
         return " ".join(procedure.text[span.start : span.end].split()) if procedure else "", 0
 
-    return Prover(unit, seconds, quote=quote)
+    return quote
 
 
 class _Probe(NamedTuple):

@@ -1,6 +1,8 @@
 """A C file as one unit compiles it, in the terms of the shared scoring."""
 
+import copy
 from functools import cached_property
+from typing import Self
 
 from casewright.core.diagnostics import Log
 from casewright.core.values import listed
@@ -59,6 +61,13 @@ class UnitFile(CFile):
     def _unit_provers(self) -> dict[ParsedScope, FunctionProver]:
         engines = {scope: [] if scope.unmeasured else [self.engine] for scope in self.scopes}
         return provers_by_scope(self, self.numbers_in, engines)
+
+    def rescored(self, recorded: FileData, *, with_proofs: bool = True) -> Self:
+        """The same file with the data of other runs. It shares this one's proofs, or has none."""
+        other = copy.copy(self)
+        other.recorded, other._unit_provers = recorded, self._unit_provers if with_proofs else {}
+        vars(other).pop("exclusions", None)
+        return other
 
     def prover(self, scope: ParsedScope) -> FunctionProver | None:
         return self._unit_provers.get(scope) if self.options.proof_seconds else None

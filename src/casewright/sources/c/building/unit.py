@@ -52,6 +52,13 @@ class Unit:
         is_own = cache(lambda file: Path(file).resolve() == self.path.resolve())
         return [function for function in self.functions.values() if is_own(function.file)]
 
+    @property
+    def clang_arguments(self) -> list[str]:
+        return self.profile.clang_arguments(read_command([*self.compiler, *self.flags]))
+
+    def is_users(self, file: str) -> bool:
+        return file not in self.preprocessed.system_headers
+
     def source_text(self, file: str) -> SourceText:
         """One of its files as written, which knows the macros of the others."""
         others = [Path(name) for name in sorted(self.preprocessed.digests) if name != file]
