@@ -16,6 +16,7 @@ import sys
 import tempfile
 import tomllib
 from collections import Counter
+from itertools import accumulate
 from pathlib import Path
 
 HERE = Path(__file__).parent
@@ -45,11 +46,8 @@ def changes(text):
 
 
 def closing(tokens):
-    depth = 0
-    for token in tokens:
-        depth += (token[0] == "(") - (token[0] == ")")
-        if not depth:
-            return token.end()
+    depths = accumulate((token[0] == "(") - (token[0] == ")") for token in tokens)
+    return next(token.end() for token, depth in zip(tokens, depths, strict=True) if not depth)
 
 
 def mutants(text):

@@ -117,7 +117,9 @@ class CaseSelection(Generic[SubjectT, ScriptT]):
             reports.append(report(status="detected" if cases else "undetected", detected_by=cases))
         return tuple(reports) or None
 
-    def settled(self, obligation: CodeObligation, why_unmet: str) -> Obligation:
+    def settled(
+        self, obligation: CodeObligation, why_unmet: Callable[[CodeObligation], str]
+    ) -> Obligation:
         """An obligation with its final status. What ran outranks a proof or a pragma.
 
         A justified condition stays so, since nothing has checked that its negation shows.
@@ -131,7 +133,7 @@ class CaseSelection(Generic[SubjectT, ScriptT]):
             reason = None if ids else "the tests that exist cover it"
             return report(status=Status.COVERED, cases=ids, reason=reason)
         if obligation.status == Status.MISSING:
-            return report(status=Status.UNDECIDED, reason=why_unmet)
+            return report(status=Status.UNDECIDED, reason=why_unmet(obligation))
         return report(status=obligation.status, reason=obligation.reason)
 
 

@@ -155,7 +155,7 @@ class PythonSuiteBuilder:
 
         given = (Assumption(f"`{ast.unparse(c)}`", TRUE) for c in self._conjuncts[subject])
         text, place = f"({ast.unparse(subject.node.args)})", self._parsed.place(subject.node.lineno)
-        settled = (selection.settled(o, why_unmet(o)) for o in self._obligations[subject])
+        settled = (selection.settled(o, why_unmet) for o in self._obligations[subject])
         return Suite(
             decision=Decision(subject.name, text, TRUE, (), tuple(given), place=place),
             criterion=self._options.criterion,

@@ -15,6 +15,8 @@ from casewright.sources.c.syntax.tree import Function, Span
 
 _COMPARISONS = {"<": ("<=", "!="), "<=": ("<", "=="), ">": (">=", "!="), ">=": (">", "==")}
 _COMPARISONS |= {"==": ("<=", ">="), "!=": ("<", ">")}
+_SAME_FROM_ZERO = {"==": "<=", "<=": "==", "!=": ">", ">": "!="}
+"""What gives the same result where a number that is never negative is compared with 0."""
 _LOGICAL = {"&&": "||", "||": "&&"}
 _ARITHMETIC = {"+": "-", "-": "+", "*": "+", "/": "*", "%": "/", "<<": ">>", ">>": "<<"}
 _ARITHMETIC |= {"&": "|", "|": "&", "^": "|"}
@@ -125,7 +127,8 @@ class _Finder:
         if operator in _LOGICAL:
             kind, others = "logical", [_LOGICAL[operator]]
         elif operator in _COMPARISONS and not self._is_pointer_test(node):
-            kind, others = "comparison", [*_COMPARISONS[operator]]
+            same = _SAME_FROM_ZERO.get(operator) if _has_unsigned_and_zero(node) else None
+            kind, others = "comparison", [each for each in _COMPARISONS[operator] if each != same]
         elif operator in _ARITHMETIC and are_numbers:
             kind, others = "arithmetic", [_ARITHMETIC[operator]]
         else:
@@ -145,6 +148,13 @@ def _near_misses(value: float, type: str) -> list[str]:
     size = max(min(abs(value) / 100, 1.0), abs(value) / 1e6) or 0.01
     step = repr(float(f"{size:.1g}")) + "f" * type.endswith("float")
     return [f"{{}} + {step}", f"{{}} - {step}"]
+
+
+def _has_unsigned_and_zero(comparison: Node) -> bool:
+    left, right = comparison.children
+    while left.kind != CursorKind.CAST and left.kind in _WRAPPERS and len(left.children) == 1:
+        left = left.children[0]
+    return "unsigned" in left.type and right.number() == 0
 
 
 def _is_number(node: Node) -> bool:

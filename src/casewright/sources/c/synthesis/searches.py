@@ -1,0 +1,197 @@
+"""Settles the obligations of a unit's functions, by the cheapest means first.
+
+The compiled search meets most. The prover is asked of what it leaves open, and the solver of what
+is open still. The search then goes on from the solver's answers.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from casewright.coverage.generation.obligations import CodeObligation
+from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, items_in, meets
+from casewright.coverage.outline import ParsedScope
+from casewright.model.c_scripts import CScript
+from casewright.model.suites import Status
+from casewright.sources.c.file_proofs import quoting
+from casewright.sources.c.synthesis import solving
+from casewright.sources.c.synthesis.harness.harness import Harness
+from casewright.sources.c.synthesis.obligations import obligations_of
+from casewright.sources.c.synthesis.obstacles import ObstacleLog
+from casewright.sources.c.synthesis.options import SynthesisOptions
+from casewright.sources.c.synthesis.probe_items import ProbeItems
+from casewright.sources.c.synthesis.running import Runner
+from casewright.sources.c.synthesis.search.corpus import function_of, place_of
+from casewright.sources.c.synthesis.search.input_search import InputSearch
+from casewright.sources.c.synthesis.solving.volatile_reads import described
+from casewright.sources.c.unit_file import UnitFile
+
+_FIRST_RUNS, _FIRST_PATIENCE = 500, 64
+_LATER_RUNS, _LATER_PATIENCE = 2500, 400
+_SOLVING, _SOLVING_AGAIN, _FINDING_READS, _FINDING_FAULTS = 0.2, 0.1, 0.05, 0.01
+"""The shares of a function's time limit."""
+_MOST_SHAPES = 2
+_NO_ENTRY = "no function with external linkage calls it, so no test can"
+
+
+class Searches:
+    def __init__(
+        self,
+        file: UnitFile,
+        scopes: Sequence[ParsedScope],
+        runner: Runner,
+        options: SynthesisOptions,
+    ) -> None:
+        self._file, self._options, self._items = file, options, ProbeItems(file)
+        self.kept, self.obstacles = self._items.kept, ObstacleLog(runner)
+        self.harness = Harness(file.host.program)
+        self.inputs = InputSearch(self.harness, self.obstacles)
+        unproved = file.rescored(file.recorded, with_proofs=False)
+        self._unproved = {scope: self._scored(unproved, scope) for scope in scopes}
+        self.obligations = {scope: found for scope, found in self._unproved.items() if found}
+        """One is `missing` unless the existing tests, a proof or a pragma have settled it."""
+        self._refuted: set[CoverageItem] = set()
+        self._reads: dict[CoverageItem, str] = {}
+        """For what only changing hardware can cover: the reads that it needs."""
+
+    def _scored(self, file: UnitFile, scope: ParsedScope) -> list[CodeObligation]:
+        return obligations_of(file, scope, self._items, paths=self._options.criterion == "path")
+
+    @property
+    def covered(self) -> Coverage:
+        return self.kept | self.inputs.corpus.covered
+
+    def run(self) -> None:
+        options, procedures = self._options, self._file.host.program.procedures
+        scopes = sorted(self.obligations, key=lambda scope: not procedures[scope.name].is_external)
+        for scope in scopes:
+            self._pursue(scope, _FIRST_RUNS, _FIRST_PATIENCE)
+            options.advance(0.15)
+        for scope in scopes:
+            self._prove(scope)
+            self._solve(scope, _SOLVING, self.shapes(scope.name, self._wanted(scope)))
+            self._find_reads(scope)
+            options.advance(0.3)
+        for scope in scopes:
+            tried = self.shapes(scope.name, self._wanted(scope))
+            self._pursue(scope, _LATER_RUNS, _LATER_PATIENCE)
+            shapes = self.shapes(scope.name, self._wanted(scope))
+            self._solve(scope, _SOLVING_AGAIN, [each for each in shapes if each not in tried])
+            self._find_faults(scope)
+            options.advance(0.25)
+
+    def _open_goals(self, scope: ParsedScope) -> list[CoverageGoal]:
+        """The goals that are not met, without what is covered or cannot be."""
+        covered, hopeless, goals = self.covered, {*self._refuted, *self._reads}, []
+        for obligation in self.obligations[scope]:
+            if obligation.status == Status.MISSING and not meets(obligation.goal, covered):
+                options = (
+                    tuple(side - hopeless for side in option if side.isdisjoint(covered))
+                    for option in obligation.goal
+                )
+                goals.append([option for option in options if all(option)])
+        return [goal for goal in goals if goal]
+
+    def _wanted(self, scope: ParsedScope) -> Coverage:
+        return items_in(self._open_goals(scope))
+
+    def _pursue(self, scope: ParsedScope, runs: int, patience: int) -> None:
+        scaled = self._options.runs
+        self.inputs.pursue(self._open_goals(scope), scaled(runs), scaled(patience))
+
+    def _prove(self, scope: ParsedScope) -> None:
+        covered, engine = self.covered, self._file.engine
+        unmet = (o for o in self.obligations[scope] if not meets(o.goal, covered))
+        if all(obligation.status == Status.INFEASIBLE for obligation in unmet):
+            return
+        own = frozenset(item for item in covered if function_of(place_of(item)) == scope.name)
+        for item in sorted(item for item in own if item.kind == "vector"):
+            engine.note_vector(scope.name, _number(item), item.what)
+        scored = self._scored(self._items.file_with(own), scope)
+        settled = {o.id: o for o in scored if o.status in (Status.INFEASIBLE, Status.JUSTIFIED)}
+        self.obligations[scope] = [settled.get(o.id, o) for o in self.obligations[scope]]
+        vectors = sorted(item for item in self._wanted(scope) if item.kind == "vector")
+        self._refuted.update(
+            item for item in vectors if engine.against_vector(scope.name, _number(item), item.what)
+        )
+
+    def shapes(self, function: str, wanted: Coverage = frozenset()) -> list[CScript]:
+        """Scripts whose numbers a solver may change: plain calls, and those that come nearest."""
+        corpus, places = self.inputs.corpus, {*map(place_of, wanted)}
+        reaching = [
+            e
+            for e in corpus.entries
+            if function in {*map(function_of, map(place_of, e.run.coverage))}
+        ]
+        nearest: list[CScript] = []
+        while reaching and len(nearest) < _MOST_SHAPES:
+            best = max(
+                reaching, key=lambda e: (len(places & {*map(place_of, e.run.coverage)}), -e.size)
+            )
+            nearest.append(best.script)
+            if not (left := places - {*map(place_of, best.run.coverage)}) or left == places:
+                break
+            places = left
+        plain = self.harness.first_scripts(function)
+        is_called = any(script.calls[-1].function == function for script in plain)
+        return [*plain[:1], *nearest] if is_called else [*nearest, *plain]
+
+    def _solve(self, scope: ParsedScope, share: float, shapes: Sequence[CScript]) -> None:
+        budget, unit = self._options.work(share), self._file.host
+        for shape in shapes:
+            if not (wanted := self._wanted(scope)) or not budget.left:
+                return
+            part = budget.share(1 if shape is shapes[-1] else 0.7)
+            for script in solving.scripts_reaching(unit, self.harness, [shape], wanted, part):
+                self.inputs.add(script)
+
+    def _find_reads(self, scope: ParsedScope) -> None:
+        if wanted := self._wanted(scope):
+            shapes, budget = self.shapes(scope.name, wanted), self._options.work(_FINDING_READS)
+            needed = solving.changing_reads(self._file.host, self.harness, shapes, wanted, budget)
+            quote = quoting(self._file.host)
+            self._reads |= {item: described(reads, quote) for item, reads in needed.items()}
+
+    def _find_faults(self, scope: ParsedScope) -> None:
+        """Run what the solver expects to have undefined behaviour, so that it becomes a finding."""
+        plain = self.harness.first_scripts(scope.name)[:1]
+        shapes = [script for script in plain if script.calls[-1].function == scope.name]
+        budget = self._options.work(_FINDING_FAULTS)
+        found = solving.undefined_scripts(self._file.host, self.harness, shapes, budget)
+        for script in found.values():
+            self.inputs.add(script)
+
+    def withdraw_wrong_proofs(self, confirmed: Coverage) -> None:
+        """If anything that was ruled out has run, no proof about the unit can be trusted."""
+        seen = self.inputs.corpus.covered | confirmed
+        proved = [
+            (scope, obligation)
+            for scope, obligations in self.obligations.items()
+            for obligation, before in zip(obligations, self._unproved[scope], strict=True)
+            if obligation.status == Status.INFEASIBLE != before.status
+        ]
+        wrong = [scope.name for scope, obligation in proved if meets(obligation.goal, seen)]
+        if wrong := wrong + sorted(function_of(place_of(item)) for item in self._refuted & seen):
+            message = f"nothing is proved here, since a run of `{wrong[0]}` has refuted a proof"
+            hint = "this is a fault in casewright; please report it"
+            self._file.log.warn("unproved", message, self._file.place(1), hint)
+            self.obligations = {scope: self._unproved[scope] for scope in self.obligations}
+
+    def why_open(self, scope: ParsedScope, obligation: CodeObligation, confirmed: Coverage) -> str:
+        """Why an obligation is neither covered nor proved infeasible."""
+        lacking = items_in([obligation.goal]) - confirmed - self.kept - self._refuted
+        if not self.harness.entries(scope.name):
+            return _NO_ENTRY
+        if reads := next(filter(None, map(self._reads.get, sorted(lacking))), None):
+            return f"only changing hardware can give it, such as where {reads}"
+        if fault := self.obstacles.fault_after(lacking):
+            where = f" ({Path(fault.file).name}, line {fault.line})" if fault.line else ""
+            return f"the inputs that reach it make no test: {fault.message}{where}"
+        if obligation.reason:
+            return obligation.reason
+        tried = self._file.engine.why_undecided(scope.name)
+        return f"no input was found within the time limit, and {tried}"
+
+
+def _number(item: CoverageItem) -> int:
+    """The number of an item's decision."""
+    return int(item.where.rpartition(":")[2])
