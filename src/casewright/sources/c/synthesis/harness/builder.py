@@ -39,6 +39,7 @@ from casewright.sources.c.synthesis.harness.lengths import Field
 from casewright.sources.c.synthesis.harness.random_numbers import RandomNumbers
 from casewright.sources.c.synthesis.harness.script_reading import (
     BYTE,
+    ELEMENT,
     link_bounds,
     written_through,
     zero_of,
@@ -126,7 +127,7 @@ class Builder:
                 filled = self.numbers.run(node.element, node.usage, min(node.length, _MOST_FILLED))
                 node.values = filled[: node.length]
             case Array():
-                element = Field("element", node.element, node.usage)
+                element = Field(ELEMENT, node.element, node.usage)
                 count = min(node.length, _MOST_PARTS)
                 node.parts = [self.value(element, depth) for _ in range(count)]
             case Struct():
@@ -151,7 +152,7 @@ class Builder:
         """Give a pointer a new target."""
         uses, random = pointer.usage.uses, self._random
         pointer.target, pointer.offset = None, 0
-        may_be_null = Use.TESTED in uses and (depth >= _DEEPEST or self._happens(0.1 + depth / 6))
+        may_be_null = Use.TESTED in uses and (depth >= _DEEPEST or self._happens(0.1 + depth / 4))
         if pointer.is_end or may_be_null or (depth > 0 and not uses):
             return
         if isinstance(pointer.type.target, FunctionType):
@@ -250,8 +251,8 @@ class Builder:
 
     def _function(self, name: str, type: FunctionType) -> StubDraft | FunctionAddress:
         """A stub, or a function of the right type that a user of the unit could name."""
-        known = [each for each in self._interface.calls.of_type(type) if each.is_external]
-        usable = [each for each in known if each.address_taken or each.outline]
+        known = self._interface.calls.of_type(type)
+        usable = [each for each in known if each.is_external and each.address_taken]
         if usable and self._happens(0.5):
             return FunctionAddress(self._random.choice(usable).name)
         return self._stub(f"{name}_stub", type, None)
@@ -289,6 +290,9 @@ class Builder:
         room = self._interface.room(stub.name, position)
         if room is None and isinstance(element, RecordType) and not self._happens(0.2):
             return None  # It is more likely a handle than a result.
+        has_length = any(isinstance(each, IntegerType) for each in stub.type.parameters)
+        if room is None and element is BYTE and not has_length:
+            return None
         if room is not None:
             length = min(room // element.size, _ROOM)
         else:

@@ -23,6 +23,7 @@ from casewright.model.c_types import (
 )
 from casewright.sources.c.program.instructions import Procedure
 from casewright.sources.c.synthesis.harness.usage import Usage
+from casewright.sources.c.synthesis.harness.value_flow import Use
 
 NumberType = IntegerType | FloatType
 
@@ -79,6 +80,10 @@ class Pointer:
     bound: Number | Pointer | None = None
     """The length of what it points to, a pointer to that length, or a pointer to the end."""
     is_end: bool = False
+
+    @property
+    def may_be_freed(self) -> bool:
+        return Use.FREED in self.usage.uses and not self.type.target.const
 
 
 @dataclass(eq=False, slots=True)
@@ -165,7 +170,7 @@ def _inside(part: Part) -> Iterator[Part]:
             yield part.content
         case Union():
             yield part.part
-        case StubDraft():
+        case StubDraft(forwards_to=None):
             for reply in (*part.replies, part.otherwise):
                 yield reply.result
                 yield from reply.writes.values()

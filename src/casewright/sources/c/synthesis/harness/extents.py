@@ -100,7 +100,15 @@ def _needed(pointer: Pointer, buffer: Numbers | Array) -> int:
         buffer.values.pop()
     if extent is Extent.STRING:
         return len(buffer.values) + 1
-    return max(buffer.length, len(buffer.values) + is_string)
+    return max(buffer.length, len(buffer.values) + (not length and is_text(pointer)))
+
+
+def is_text(pointer: Pointer) -> bool:
+    """Whether what it points to, if it has no length beside it, must end with a zero."""
+    target = pointer.type.target
+    return isinstance(target, IntegerType) and (
+        target.is_plain_char or is_terminated(pointer.usage)
+    )
 
 
 def pointers_to(buffer: Numbers | Array, parts: list[Part]) -> list[Pointer]:
@@ -115,9 +123,12 @@ def is_resizable(buffer: Numbers | Array, parts: list[Part]) -> bool:
 
 def set_length(buffer: Numbers | Array, length: int, parts: list[Part]) -> None:
     """Change the length of a buffer, if that is free, and each number that states it."""
-    if is_resizable(buffer, parts):
+    pointers = pointers_to(buffer, parts)
+    if pointers and all(extent_of(each) is Extent.UNKNOWN for each in pointers):
+        buffer.length = max(length, buffer.length)
+    elif is_resizable(buffer, parts):
         buffer.length = max(length, 1)
-        for number in filter(None, map(length_of, pointers_to(buffer, parts))):
+        for number in filter(None, map(length_of, pointers)):
             if isinstance(number.machine, MachineInteger):
                 number.value = min(length, number.machine.high)
     del (buffer.values if isinstance(buffer, Numbers) else buffer.parts)[buffer.length :]

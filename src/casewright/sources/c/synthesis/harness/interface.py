@@ -180,6 +180,7 @@ class Interface:
             (procedure, position)
             for procedure, position in self.takers(layout)
             if _INITIALISES.search(procedure.name)
+            and procedure not in self.makers(layout)
             and Use.WRITTEN in self.usage(procedure.parameters[position]).uses
         ]
 

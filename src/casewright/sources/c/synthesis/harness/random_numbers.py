@@ -27,6 +27,9 @@ class RandomNumbers:
         if chance < 0.5 and (known := (chance < 0.42 and usage.numbers) or self._constants.numbers):
             number = fitted(random.choice(known), machine)
             return number if random.random() < 0.6 else next_to(number, machine, random)
+        if chance < 0.6 and len(usage.numbers) > 1:
+            at = random.randrange(len(usage.numbers) - 1)  # Neighbours are often a range's ends.
+            return fitted(random.uniform(*usage.numbers[at : at + 2]) + 0.5, machine)
         if isinstance(machine, MachineFloat):
             return fitted(random.choice(_REALS if chance < 0.85 else _EXTREME_REALS), machine)
         if isinstance(type, IntegerType) and type.is_plain_char and chance < 0.9:

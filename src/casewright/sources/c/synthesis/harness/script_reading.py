@@ -36,6 +36,8 @@ from casewright.sources.c.synthesis.harness.lengths import Field, is_end
 from casewright.sources.c.synthesis.harness.usage import Usage
 
 BYTE = IntegerType(size=1, name="unsigned char", machine=MachineInteger(8, signed=False))
+ELEMENT = "element"
+"""Names what the pointers in an array point to."""
 
 
 def draft_of(script: CScript, interface: Interface) -> Draft:
@@ -125,7 +127,7 @@ class _Reader:
             return Numbers(
                 element.type, element.usage, length, list(cast("Sequence[float]", values))
             )
-        parts = [self.node(element, each) for each in values]
+        parts = [self.node(element._replace(name=ELEMENT), each) for each in values]
         return Array(element.type, element.usage, length, parts)
 
     def _record(self, type: RecordType, value: CValue) -> Node:
@@ -147,7 +149,7 @@ class _Reader:
     def _pointer(self, pointer: Pointer, value: CValue) -> Pointer:
         match value:
             case scripts.Address(name) if name in self._objects:
-                pointer.target = self._block(name, pointer.usage.pointee)
+                pointer.target = self._block(name, pointer.usage.pointee, pointer.name)
                 pointer.offset = value.offset
             case scripts.FunctionAddress(name) if name in self._stubs:
                 stub = self._stubs[name]
@@ -158,12 +160,12 @@ class _Reader:
                 pointer.target = value
         return pointer
 
-    def _block(self, name: str, usage: Usage) -> Block:
+    def _block(self, name: str, usage: Usage, pointer_name: str = "") -> Block:
         if name not in self._blocks:
             given = self._objects[name]
             address = given.storage if isinstance(given.storage, int) else None
             block = self._blocks[name] = Block(name, Unmodelled(given.type), address)
-            block.content = self.node(Field(name, given.type, usage), given.value)
+            block.content = self.node(Field(pointer_name, given.type, usage), given.value)
         return self._blocks[name]
 
     def _stub(self, stub: scripts.Stub) -> StubDraft:
@@ -179,7 +181,7 @@ class _Reader:
 
     def _reply(self, stub: StubDraft, reply: scripts.Reply) -> ReplyDraft:
         value = None if isinstance(reply.result, scripts.Forwarded) else reply.result
-        result = self.node(Field(stub.name, stub.type.result, stub.result_usage), value)
+        result = self.node(Field(f"{stub.name}_result", stub.type.result, stub.result_usage), value)
         writes = {}
         for position, values in reply.writes:
             type = written_through(stub.type.parameters[position])

@@ -25,7 +25,6 @@ from casewright.sources.c.synthesis.harness.drafts import (
 )
 from casewright.sources.c.synthesis.harness.extents import fit_buffers
 from casewright.sources.c.synthesis.harness.interface import Interface
-from casewright.sources.c.synthesis.harness.value_flow import Use
 
 
 def script_of(draft: Draft, interface: Interface) -> CScript:
@@ -42,17 +41,23 @@ class _Writer:
         self._stubs = [each for each in parts if isinstance(each, StubDraft)]
         may_free = any(interface.may_free(call.procedure) for call in draft.calls)
         pointers = (each for each in parts if isinstance(each, Pointer)) if may_free else ()
-        self._freed = {each.target for each in pointers if Use.FREED in each.usage.uses}
+        self._freed = {each.target for each in pointers if each.may_be_freed}
         self._taken = {scripts.RESULT, *(element_type(each.content).name for each in self._blocks)}
         self._names: dict[Block | StubDraft, str] = {}
-        for block in self._blocks:
-            self._names[block] = self._free_name(block.name)
-        for stub in self._stubs:
-            self._names[stub] = self._free_name(stub.name) if stub.kind == "callback" else stub.name
+        for register in draft.registers.values():
+            self._names[register] = self._free_name(register.name)
+        for pointer in (each for each in parts if isinstance(each, Pointer)):
+            if (
+                isinstance(target := pointer.target, Block | StubDraft)
+                and target not in self._names
+            ):
+                suffix = "_stub" * isinstance(target, StubDraft)
+                self._names[target] = self._free_name(pointer.name.lstrip("_") + suffix)
+        self._names |= {stub: name for name, stub in draft.stubs.items()}
 
     def _free_name(self, wanted: str) -> str:
-        stem = wanted.rstrip("0123456789") if wanted in self._taken else wanted
-        name, numbers, interface = stem or "memory", count(2), self._interface
+        name = wanted if wanted.isidentifier() else "memory"
+        stem, numbers, interface = name + "_" * name[-1].isdigit(), count(2), self._interface
         procedures = interface.program.procedures
         while any(name in each for each in (self._taken, interface.variables, procedures)):
             name = f"{stem}{next(numbers)}"

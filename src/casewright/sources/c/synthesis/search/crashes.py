@@ -30,8 +30,9 @@ from casewright.sources.c.synthesis.harness.interface import Interface, layout_a
 from casewright.sources.c.synthesis.harness.value_flow import Use
 from casewright.sources.c.synthesis.runs import Fault
 
-_OUTSIDE_MEMORY = re.compile(r"(heap|stack)-buffer|invalid-address|pointer-overflow|object-size")
-_LIFETIME = re.compile(r"free")
+_OUTSIDE_MEMORY = re.compile(
+    r"(?<!global-)buffer-|invalid-address|wild-pointer|pointer-overflow|object-size"
+)
 _LONG_WAIT = 1000
 """A count above which a run that was stopped may only have been slow."""
 
@@ -52,14 +53,44 @@ def is_our_mistake(draft: Draft, fault: Fault, interface: Interface) -> bool:
     pointers = [each for each in parts if isinstance(each, Pointer)]
     if any(map(is_overstated, pointers)):
         return True
-    if _LIFETIME.search(fault.kind):
-        return len(draft.calls) > 1 or draft.calls[0].repeats > 1 or _has_aliases(pointers)
     if fault.kind == "timeout":
-        numbers = (each.value for each in parts if isinstance(each, Number))
-        counts = (*numbers, *(call.repeats for call in draft.calls))
-        return not all(abs(each) <= _LONG_WAIT for each in counts)
+        return _may_only_be_slow(draft, parts, interface)
+    if _uses_freed_memory(draft, interface) or ("free" in fault.kind and _has_aliases(pointers)):
+        return True
     is_guessed = any(unstated_buffers(parts)) or any(_writes_blindly(p, interface) for p in parts)
     return is_guessed and is_outside_memory(fault)
+
+
+def _may_only_be_slow(draft: Draft, parts: list[Part], interface: Interface) -> bool:
+    """Whether a run that was stopped had much to do, or waited for what a script never changes."""
+    call, *others = draft.calls
+    sizes = [each.value for each in parts if isinstance(each, Number)]
+    has_much_to_do = others or call.repeats > 1 or not all(abs(n) <= _LONG_WAIT for n in sizes)
+    is_volatile = any(has_volatile_part(v.type) for v in interface.calls.variables(call.procedure))
+    waits = (
+        is_volatile
+        or draft.registers
+        or any(
+            isinstance(each, Struct | StubDraft)
+            or (isinstance(each, Pointer) and each.type.target.volatile)
+            for each in parts
+        )
+    )
+    return bool(has_much_to_do or waits)
+
+
+def _uses_freed_memory(draft: Draft, interface: Interface) -> bool:
+    """Whether a call is given what an earlier one may have freed."""
+    freed = set[object]()
+    for call in draft.calls:
+        pointers = [each for each in reached_from([*call.arguments]) if isinstance(each, Pointer)]
+        given_up = {each.target for each in pointers if each.may_be_freed and each.target}
+        if not interface.may_free(call.procedure):
+            given_up = set()
+        if any(each.target in freed for each in pointers) or (given_up and call.repeats > 1):
+            return True
+        freed |= given_up
+    return False
 
 
 def is_outside_memory(fault: Fault) -> bool:
@@ -92,14 +123,12 @@ def broken_contract(draft: Draft, fault: Fault, interface: Interface) -> str | N
 
 def _broken_contracts(draft: Draft, fault: Fault, interface: Interface) -> Iterator[str]:
     parts, calls = parts_of(draft), draft.calls
-    if fault.kind == "timeout" and _waits(draft, interface):
-        yield "the hardware, or a function that it calls, answers in the end"
+    is_null = "null" in fault.kind
+    for pointer in calls[min(fault.call, len(calls) - 1)].arguments if is_null else ():
+        if isinstance(pointer, Pointer) and pointer.target is None:
+            yield f"`{pointer.name}` is not null"
     for call in calls:
-        pointers = [each for each in call.arguments if isinstance(each, Pointer)]
-        for pointer in pointers:
-            if pointer.target is None and fault.kind.startswith("null"):
-                yield f"`{pointer.name}` is not null"
-        if _has_aliases(pointers):
+        if _has_aliases([p for p in reached_from([*call.arguments]) if isinstance(p, Pointer)]):
             yield "its pointers point to separate objects"
     for call in calls:
         for name, value in call.assignments.items():
@@ -119,14 +148,10 @@ def _broken_contracts(draft: Draft, fault: Fault, interface: Interface) -> Itera
                     yield "each enumeration has one of its named values"
             case StubDraft(forwards_to=None) if _answers(part, fault):
                 yield f"`{part.name}` gives only the results that it is meant to"
-    if fault.kind.startswith("null") and len(calls) > 1:
+    if is_null and len(calls) > 1:
         yield "its functions are called in the right order, and their results are tested"
-
-
-def _waits(draft: Draft, interface: Interface) -> bool:
-    variables = (v for call in draft.calls for v in interface.calls.variables(call.procedure))
-    outside = any(isinstance(each, Pointer | StubDraft) for each in parts_of(draft))
-    return outside or bool(draft.registers) or any(has_volatile_part(v.type) for v in variables)
+    if is_null and any(isinstance(each, Pointer) and each.target is None for each in parts):
+        yield "the pointers in what it is given are not null"
 
 
 def _is_made_up(pointer: Pointer, draft: Draft, interface: Interface) -> bool:
@@ -154,6 +179,6 @@ def _answers(stub: StubDraft, fault: Fault) -> bool:
     """Whether a stub gives something that could be to blame."""
     replies = (*stub.replies, stub.otherwise)
     if any(isinstance(reply.result, Pointer) for reply in replies):
-        return fault.kind.startswith("null")
+        return "null" in fault.kind
     numbers = [reply.result.value for reply in replies if isinstance(reply.result, Number)]
     return any(numbers) and ("bounds" in fault.kind or "buffer" in fault.kind)

@@ -10,7 +10,7 @@ from functools import partial
 from random import Random
 from typing import Protocol
 
-from casewright.coverage.items import CoverageGoal, CoverageItem, items_in, meets
+from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, items_in, meets
 from casewright.model.c_scripts import CScript
 from casewright.sources.c.program.instructions import Procedure
 from casewright.sources.c.synthesis.harness.builder import Builder
@@ -26,11 +26,13 @@ from casewright.sources.c.synthesis.search.crashes import (
     unstated_buffers,
 )
 from casewright.sources.c.synthesis.search.mutation import Mutation
-from casewright.sources.c.synthesis.search.shrinking import shrunk
+from casewright.sources.c.synthesis.search.shrinking import shrunk, trimmed
 
 _SANITIZED_COST = 4
 _STEPS_OF_A_RUN = 2_000
 """A run that passes this many probes costs as much as another run."""
+_SMALL = 30
+"""The size up to which a script is kept as it is found."""
 _BATCH = 8
 """The runs that are spent on one place before the next is chosen."""
 _AMPLE = 4096
@@ -53,6 +55,7 @@ class InputSearch:
         self._harness, self._interface = harness, harness.interface
         self._runner, self._random = runner, Random(seed)
         self._started: set[str] = set()
+        self._given_time: set[str] = set()
         self._crashes: dict[tuple[str, int, str], tuple[tuple[bool, int], Crash]] = {}
         self._rejections = Counter[object]()
 
@@ -136,11 +139,27 @@ class InputSearch:
             is_wanted = self._is_due((run.fault.kind, run.fault.line, last, new))
         else:
             is_wanted = self._is_due(new) if new else self.corpus.is_progress(run)
+        if is_wanted and not run.fault and _size(draft) > _SMALL:
+            script, run = self._trimmed(script, run, new)
+            draft = self._harness.draft(script)
         if is_wanted and self._admit(draft, script, run):
             return new
         if is_wanted and not (new or run.fault):
             self.corpus.note_progress(run)
         return frozenset()
+
+    def _trimmed(self, script: CScript, run: Run, new: Coverage) -> tuple[CScript, Run]:
+        """A script without what its news does not need, so that changes hit what matters."""
+
+        def is_still_news(candidate: CScript) -> bool:
+            nonlocal run
+            tried = self._run(candidate)
+            holds = new <= tried.coverage if new else self.corpus.is_progress(tried)
+            if holds and not tried.fault:
+                run = tried
+            return run is tried
+
+        return trimmed(script, is_still_news, self._harness, 40 if new else 8), run
 
     def _is_due(self, outcome: object) -> bool:
         """Whether to look again at what has come to nothing before. It is done ever less often."""
@@ -150,10 +169,12 @@ class InputSearch:
     def _admit(self, draft: Draft, script: CScript, run: Run) -> Entry | None:
         if run.fault and not run.fault.is_defect:
             return None
-        is_placed = run.fault and (run.fault.line or run.fault.kind == "timeout")
-        fault = run.fault if is_placed else self._run(script, sanitized=True).fault or run.fault
+        if run.fault and run.fault.kind == "timeout":
+            self._note_endless_run(draft, script, run.fault)
+            return None
+        fault = run.fault or self._run(script, sanitized=True).fault
         if not fault:
-            self.corpus.add(entry := Entry(script, run, _size(draft)))
+            self.corpus.add(entry := Entry(script, run, _size(draft) + run.steps // 50))
             return entry
         short = [each for each in unstated_buffers(parts_of(draft)) if each.length < _AMPLE]
         if short and is_outside_memory(fault):
@@ -163,6 +184,14 @@ class InputSearch:
         self._note_crash(draft, script, fault)
         return None
 
+    def _note_endless_run(self, draft: Draft, script: CScript, fault: Fault) -> None:
+        """A quick run is cut short early. So the first of each function is given more time."""
+        function = draft.calls[-1].procedure.name
+        if function not in self._given_time and not is_our_mistake(draft, fault, self._interface):
+            self._given_time.add(function)
+            if last := self._runner.sanitized(script).fault:
+                self._note_crash(draft, script, last)
+
     def _note_crash(self, draft: Draft, script: CScript, fault: Fault) -> None:
         if fault.is_defect and not is_our_mistake(draft, fault, self._interface):
             crash = Crash(script, fault, broken_contract(draft, fault, self._interface))
@@ -170,15 +199,25 @@ class InputSearch:
             if key not in self._crashes or rank < self._crashes[key][0]:
                 self._crashes[key] = rank, crash
 
-    def crashes(self, tries: int = 40) -> list[Crash]:
+    def crashes(self, tries: int = 100) -> list[Crash]:
         """The smallest script for each place and kind of fault, in the order of the source."""
-        found = (self._plainest(crash, tries) for _, crash in self._crashes.values())
-        return sorted(found, key=lambda crash: _site(crash.fault))
+        found = [
+            self._plainest(crash, tries // 4 if crash.contract else tries)
+            for _, crash in self._crashes.values()
+        ]
+        found.sort(key=lambda crash: crash.contract is None)  # So that the plainly valid are kept.
+        distinct = {_site(crash.fault): crash for crash in found}
+        return [distinct[site] for site in sorted(distinct)]
 
     def _plainest(self, crash: Crash, tries: int) -> Crash:
+        """The crash with a shrunk script, and as the sanitizers name it."""
+        is_endless = crash.fault.kind == "timeout"
+        named = None if is_endless else self._runner.sanitized(crash.script).fault
+        crash = crash._replace(fault=named or crash.fault)
+
         def fails_alike(script: CScript) -> bool:
             nonlocal crash
-            fault = self._run(script, sanitized=True).fault
+            fault = self._run(script, sanitized=bool(named)).fault
             draft = self._harness.draft(script)
             if not fault or _site(fault) != _site(crash.fault):
                 return False

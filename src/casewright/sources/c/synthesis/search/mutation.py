@@ -9,6 +9,7 @@ from casewright.sources.c.synthesis.harness.builder import Builder
 from casewright.sources.c.synthesis.harness.drafts import (
     Array,
     Block,
+    Call,
     Draft,
     Number,
     Numbers,
@@ -23,6 +24,7 @@ from casewright.sources.c.synthesis.harness.drafts import (
 from casewright.sources.c.synthesis.harness.extents import is_resizable, length_of, set_length
 from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.harness.lengths import Field
+from casewright.sources.c.synthesis.harness.script_reading import ELEMENT
 from casewright.sources.c.synthesis.harness.value_flow import Use
 from casewright.sources.c.synthesis.search.call_mutation import CallMutation
 from casewright.sources.c.synthesis.search.corpus import Corpus, Entry
@@ -158,7 +160,7 @@ class Mutation:
             return False
         random, parts = self._random, array.parts
         at, limit = random.randint(0, len(parts)), min(array.length, 64)
-        element = Field("element", array.element, array.usage)
+        element = Field(ELEMENT, array.element, array.usage)
         if at < len(parts) and random.random() < 0.3:
             del parts[at]
         elif parts and random.random() < 0.3:
@@ -184,6 +186,9 @@ class Mutation:
             pointer.target, pointer.offset = random.choice(shared), 0
             if random.random() < 0.3 and isinstance(pointer.target, Block):
                 pointer.target = copy_of(pointer.target)
+            elif random.random() < 0.3 and isinstance(made := pointer.target, Call):
+                pointer.target = again = copy_of(made)
+                self._draft.calls.insert(self._draft.calls.index(made), again)
         else:
             self._builder.point(pointer, 0 if call else random.choice((1, 2)), call)
         return True

@@ -62,7 +62,7 @@ def _replace(
         found += _windows(old, new, parts)
     if not found:
         return False
-    for place in found if random.random() < 0.1 else [random.choice(found)]:
+    for place in found if random.random() < (0.3 if old else 0.05) else [random.choice(found)]:
         if isinstance(place, _Window):
             buffer, start, width, order = place
             written = (int(new) % (1 << 8 * width)).to_bytes(width, order)

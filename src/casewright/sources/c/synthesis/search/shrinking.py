@@ -4,11 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 from casewright.model.c_scripts import CScript
-from casewright.model.c_types import IntegerType
+from casewright.model.c_types import IntegerType, PointerType
 from casewright.sources.c.synthesis.harness.drafts import (
     Array,
     Block,
@@ -25,13 +26,18 @@ from casewright.sources.c.synthesis.harness.drafts import (
     parts_of,
 )
 from casewright.sources.c.synthesis.harness.extents import (
+    Extent,
+    buffer_at,
+    extent_of,
     is_overstated,
     is_resizable,
+    is_text,
     length_of,
     pointers_to,
     set_length,
 )
 from casewright.sources.c.synthesis.harness.harness import Harness
+from casewright.sources.c.synthesis.harness.value_flow import Use
 
 _MOST_CONSTANTS = 4
 """The code's own numbers that are tried in place of one number."""
@@ -47,7 +53,22 @@ def shrunk(
     """The plainest script that `holds` accepted, of at most so many that it was shown."""
     shrinker = _Shrinker(script, holds, harness, tries)
     with suppress(_Spent):
-        shrinker.shrink()
+        shrinker.trim()
+        shrinker.polish()
+    objects = [
+        replace(o, storage="automatic") if o.storage == "heap" else o for o in shrinker.best.objects
+    ]
+    off_heap = replace(shrinker.best, objects=tuple(objects))
+    return off_heap if off_heap != shrinker.best and holds(off_heap) else shrinker.best
+
+
+def trimmed(
+    script: CScript, holds: Callable[[CScript], bool], harness: Harness, tries: int
+) -> CScript:
+    """The same, but only with parts taken out. What is left is as it was, and so as varied."""
+    shrinker = _Shrinker(script, holds, harness, tries)
+    with suppress(_Spent):
+        shrinker.trim()
     return shrinker.best
 
 
@@ -61,12 +82,17 @@ class _Shrinker:
         self._draft = harness.draft(script)
         self._save()
 
-    def shrink(self) -> None:
+    def trim(self) -> None:
         self._drop_calls()
+        self._for_each(StubDraft, self._drop_replies)
+        self._for_each(Pointer, self._make_null)
+        self._for_each(Numbers | Array, self._shorten)
+
+    def polish(self) -> None:
         self._drop_assignments()
         self._for_each(StubDraft, self._simplify_stub)
-        self._for_each(Pointer | Struct, self._clear)
-        self._for_each(Numbers | Array, self._shorten)
+        self._for_each(Struct, self._make_zero)
+        self._for_each(Pointer, self._simplify_target)
         self._separate_aliases()
         self._simplify_numbers()
         self._drop_calls()
@@ -115,16 +141,22 @@ class _Shrinker:
             del draft.calls[:-1]
             self._keep()
         for call in draft.calls[::-1]:
-            if len(draft.calls) > 1 and not any(p.target is call for p in self._pointers()):
+            users = [each for each in self._pointers() if each.target is call]
+            if len(draft.calls) > 1 and all(Use.TESTED in each.usage.uses for each in users):
                 draft.calls.remove(call)
+                for pointer in users:
+                    pointer.target = None
                 self._keep()
         for call, following in pairwise(draft.calls[::-1]):
-            if call.procedure is following.procedure and call in draft.calls:
+            if call.procedure is following.procedure and not self._is_used(call):
                 draft.calls.remove(call)
                 following.repeats += call.repeats
                 self._keep()
         for call in list(draft.calls):
             self._lower_repeats(call)
+
+    def _is_used(self, call: Call) -> bool:
+        return any(each.target is call for each in self._pointers())
 
     def _lower_repeats(self, call: Call) -> None:
         low = 0
@@ -141,14 +173,16 @@ class _Shrinker:
                 del call.assignments[name]
                 self._keep()
 
+    def _drop_replies(self, stub: StubDraft) -> None:
+        for length in (0, len(stub.replies) // 2):
+            del stub.replies[length:]
+            self._keep()
+
     def _simplify_stub(self, stub: StubDraft) -> None:
         if stub.forwards_to and stub.kind == "library" and stub.name in self._draft.stubs:
             del self._draft.stubs[stub.name]
             if self._keep():
                 return
-        if len(stub.replies) > 1:
-            stub.replies = []
-            self._keep()
         if stub.replies and not stub.forwards_to:
             stub.otherwise, stub.replies = stub.replies[0], []
             self._keep()
@@ -166,17 +200,41 @@ class _Shrinker:
     def _pointers(self) -> list[Pointer]:
         return [each for each in self._parts if isinstance(each, Pointer)]
 
-    def _clear(self, part: Pointer | Struct) -> None:
-        """Make all the numbers of a struct zero, or a pointer null if it is no argument."""
-        if isinstance(part, Struct):
-            for cell in cells_of([*part.parts]):
-                cell.set(0)
-        elif part.target and not any(part in call.arguments for call in self._draft.calls):
-            part.target = None
-            if length := length_of(part):
-                length.value = 0
-        else:
+    def _is_argument(self, pointer: Pointer) -> bool:
+        return any(pointer in call.arguments for call in self._draft.calls)
+
+    def _make_null(self, pointer: Pointer) -> None:
+        """Only a pointer that the code tests, as one that it trusts may be needed next."""
+        if Use.TESTED in pointer.usage.uses and not self._is_argument(pointer):
+            self._drop_target(pointer)
+
+    def _drop_target(self, pointer: Pointer) -> bool:
+        if not pointer.target:
+            return False
+        pointer.target = None
+        if length := length_of(pointer):
+            length.value = 0
+        return self._keep()
+
+    def _simplify_target(self, pointer: Pointer) -> None:
+        """Drop what no call needs, and the spare room after a string."""
+        is_optional = Use.TESTED in pointer.usage.uses and Use.WRITTEN in pointer.usage.uses
+        is_result = isinstance(pointer.type.target, PointerType) and is_optional
+        if (is_result or not self._is_argument(pointer)) and self._drop_target(pointer):
             return
+        buffer = buffer_at(pointer)
+        has_room = extent_of(pointer) is Extent.UNKNOWN and is_text(pointer)
+        if (
+            has_room
+            and isinstance(buffer, Numbers)
+            and (buffer.values or not self._is_argument(pointer))
+        ):
+            buffer.length = len(buffer.values) + 1
+            self._keep()
+
+    def _make_zero(self, struct: Struct) -> None:
+        for cell in cells_of([*struct.parts]):
+            cell.set(0)
         self._keep()
 
     def _shorten(self, buffer: Numbers | Array) -> None:
@@ -212,8 +270,7 @@ class _Shrinker:
             if isinstance(block := pointer.target, Block) and not pointer.is_end:
                 call = next((each for each in self._draft.calls if pointer in each.arguments), None)
                 if (block, call) in seen:
-                    pointer.target = apart = copy_of(block)
-                    apart.name = pointer.name
+                    pointer.target = copy_of(block)
                     self._keep()
                 seen.add((block, call))
 
