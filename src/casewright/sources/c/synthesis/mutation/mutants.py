@@ -1,7 +1,7 @@
 """Chooses the mutants of each function: those that its generated tests should detect."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 from casewright.coverage.generation.mutants import CodeMutant
@@ -10,7 +10,6 @@ from casewright.coverage.outline import ParsedScope
 from casewright.coverage.paths import ParsedStatement
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.file_proofs import quoting
-from casewright.sources.c.program.reading import read_program
 from casewright.sources.c.syntax.libclang import CursorKind
 from casewright.sources.c.syntax.translation_unit import parsed_unit
 from casewright.sources.c.syntax.tree import Function, Span, Statement
@@ -106,15 +105,3 @@ def text_with(unit: Unit, mutants: Sequence[CMutant]) -> str:
             pieces += text[done:start], schema_of(function.text, own, MUTANT_SWITCH)
             done = start + len(function.text)
     return "".join([*pieces, text[done:]])
-
-
-def unit_with(unit: Unit, mutants: Sequence[CMutant]) -> Unit:
-    """The same as a unit, which a solver can execute."""
-    marker, _, rest = text_with(unit, mutants).partition("\n")
-    text = f"{marker}\nstatic int {MUTANT_SWITCH};\n{rest}"
-    wraps = unit.program.data_model.signed_wraps
-    program, functions = read_program(
-        text, unit.clang_arguments, unit.is_users, keywords=unit.keywords, signed_wraps=wraps
-    )
-    preprocessed = unit.preprocessed._replace(text=text)
-    return replace(unit, preprocessed=preprocessed, functions=functions, program=program)

@@ -8,14 +8,12 @@ from casewright.model.c_scripts import CScript
 from casewright.solve.smt.answers import NoValues
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.synthesis.candidates import Candidates
-from casewright.sources.c.synthesis.harness.harness import Harness
-from casewright.sources.c.synthesis.mutation.mutants import CMutant, unit_with
+from casewright.sources.c.synthesis.mutation.mutants import CMutant, text_with
 from casewright.sources.c.synthesis.options import SynthesisOptions
-from casewright.sources.c.synthesis.running import MUTANT_SWITCH
 from casewright.sources.c.synthesis.search.corpus import Entry
 from casewright.sources.c.synthesis.search.mutation import Mutation
 from casewright.sources.c.synthesis.searches import Searches
-from casewright.sources.c.synthesis.solving.mutant_search import Schema, scripts_distinguishing
+from casewright.sources.c.synthesis.solving import read_schema, scripts_distinguishing
 
 _KNOWN_SCRIPTS, _NEW_SCRIPTS = 30, 200
 """The most that are tried for one function: from the corpus, and made by changing those."""
@@ -36,12 +34,11 @@ class MutantSearch:
     def run(self, mutants: Mapping[ParsedScope, Sequence[CMutant]]) -> None:
         for of_function in mutants.values():
             self._try_corpus(of_function)
-        if left := self._survivors(m for of_function in mutants.values() for m in of_function):
-            schema = Schema(unit_with(self._unit, left), MUTANT_SWITCH)
-            harness = Harness(schema.unit.program)
+        left = self._survivors(m for of_function in mutants.values() for m in of_function)
+        schema = read_schema(self._unit, text_with(self._unit, left)) if left else self._unit
         for scope, of_function in mutants.items():
             if self._survivors(of_function):
-                self._solve(scope, of_function, schema, harness)
+                self._solve(scope, of_function, schema)
                 self._try_changes(scope, of_function)
             self._options.advance(0.2)
 
@@ -73,13 +70,11 @@ class MutantSearch:
             for entry in entries:
                 self._candidates.add(entry)
 
-    def _solve(
-        self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Schema, harness: Harness
-    ) -> None:
+    def _solve(self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit) -> None:
         left, budget = self._survivors(mutants), self._options.work(_SOLVING)
         shapes = self._searches.shapes(scope.name, frozenset().union(*(m.reached_by for m in left)))
         answers = scripts_distinguishing(
-            schema, harness, shapes[:1], [m.number for m in left], budget
+            schema, self._searches.harness, shapes[:1], [m.number for m in left], budget
         )
         self._hopeless.update(m for m in left if answers[m.number] is NoValues.IMPOSSIBLE)
         for script in dict.fromkeys(each for each in answers.values() if isinstance(each, CScript)):
