@@ -1,14 +1,18 @@
 """Finds scripts whose checks a mutant fails."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import replace
 
 from casewright.model.c_scripts import CScript
 from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.terms import Term
+from casewright.sources.c.building import preconditions
 from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.compiler.command_line import read_command
+from casewright.sources.c.program.reading import read_program
 from casewright.sources.c.synthesis.harness.harness import Harness
+from casewright.sources.c.synthesis.running.glue import MUTANT_SWITCH
 from casewright.sources.c.synthesis.solving.bounded_search import SearchForKeys
 from casewright.sources.c.synthesis.solving.differences import observably_differ
 from casewright.sources.c.synthesis.solving.problem import Found, Problem
@@ -17,29 +21,33 @@ from casewright.sources.c.synthesis.solving.script_executor import ScriptExecuto
 _MUTANTS_AT_ONCE = 8
 
 
-class Schema(NamedTuple):
-    """A unit that has mutant n while its global variable `switch` is n."""
-
-    unit: Unit
-    switch: str
-    original: int = 0
-    """The value with which it has none."""
+def read_schema(unit: Unit, text: str) -> Unit:
+    """The unit with another preprocessed text, which has mutant n while `MUTANT_SWITCH` is n."""
+    command = read_command([*unit.compiler, *unit.flags])
+    program, functions = read_program(
+        f"static int {MUTANT_SWITCH};\n{text}",
+        unit.profile.clang_arguments(command),
+        lambda file: file == preconditions.FILE or file not in unit.preprocessed.system_headers,
+        keywords=unit.keywords,
+        signed_wraps=unit.program.data_model.signed_wraps,
+    )
+    assumed = {
+        name: [each._replace(test=program.procedures[each.test.name]) for each in tests]
+        for name, tests in unit.preconditions.items()
+    }
+    return replace(unit, program=program, functions=functions, preconditions=assumed)
 
 
 class _MutantSearch(SearchForKeys[int]):
-    def __init__(
-        self, schema: Schema, harness: Harness, mutants: Sequence[int], budget: WorkBudget
-    ) -> None:
-        super().__init__(schema.unit, harness, mutants, budget)
-        self._schema = schema
-
     def solve(self, problem: Problem) -> Iterator[Found[int]]:
-        switch, pending = self._schema.switch, self.open
-        original = problem.execute(ScriptExecutor, {switch: self._schema.original})
+        pending = self.open
+        original = problem.execute(ScriptExecutor, {MUTANT_SWITCH: 0})
         while pending and original.end and problem.budget.left:
             goals: dict[int, Term] = {}
             while pending and len(goals) < _MUTANTS_AT_ONCE and not problem.was_too_hard:
-                mutant = problem.execute(ScriptExecutor, {switch: (number := pending.pop(0))})
+                mutant = problem.execute(
+                    ScriptExecutor, {MUTANT_SWITCH: (number := pending.pop(0))}
+                )
                 goals[number] = observably_differ(problem.script, original, mutant)
             if not goals:
                 return
@@ -47,7 +55,7 @@ class _MutantSearch(SearchForKeys[int]):
 
 
 def scripts_distinguishing(
-    schema: Schema,
+    schema: Unit,
     harness: Harness,
     shapes: Iterable[CScript],
     mutants: Sequence[int],
@@ -55,8 +63,9 @@ def scripts_distinguishing(
 ) -> dict[int, CScript | NoValues]:
     """For each mutant, a test in which it gives other results, outputs or calls of stubs.
 
-    That for a changed comparison or limit has boundary values where they decide. `IMPOSSIBLE`
-    means that there is none of these shapes within the bounds, which proves no equivalence.
+    `schema` is from `read_schema`, and `harness` is the original's. The test for a changed
+    comparison or limit has boundary values where they decide. `IMPOSSIBLE` means that there is
+    none of these shapes within the bounds, which proves no equivalence.
     """
     (search := _MutantSearch(schema, harness, mutants, budget)).explore(shapes)
     otherwise = NoValues.UNKNOWN if search.gave_up else NoValues.IMPOSSIBLE

@@ -128,12 +128,6 @@ class ScriptExecutor(Executor):
                 holds = smt.and_(*tested.state.guard, smt.equal(cast(Term, tested.value), 1))
             self.preconditions.append(smt.implies(smt.all_(state.guard), holds))
 
-    def object_of(self, declared: ir.Variable | Procedure) -> MemoryObject:
-        if isinstance(declared, ir.Variable) and not declared.owner:
-            # A precondition of a variant still names the variables of the original program.
-            declared = self.memory.variables.get(declared.name, declared)
-        return super().object_of(declared)
-
     # Bounds
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
