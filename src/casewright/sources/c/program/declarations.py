@@ -22,7 +22,10 @@ class Declarations:
         for node in unit.children:
             if node.kind in (CursorKind.FUNCTION, CursorKind.VARIABLE):
                 self._at_file_scope[node.name].append(node)
-        declared = [(each.name, is_users(each.name_offset)) for each in _with_inner_names(unit)]
+        named = [*_with_inner_names(unit)]
+        tags = CursorKind.STRUCT, CursorKind.UNION, CursorKind.ENUM
+        self.program.ordinary_names = {each.name for each in named if each.kind not in tags}
+        declared = [(each.name, is_users(each.name_offset)) for each in named]
         of_library = {name for name, by_user in declared if not by_user}
         self.program.users_names = {name for name, _ in declared} - of_library
 

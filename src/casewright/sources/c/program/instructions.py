@@ -80,6 +80,8 @@ class Program:
     """Those with names that last as long as the program, inside functions too."""
     users_names: set[str] = field(default_factory=set)
     """The identifiers and tags at file scope that only the user's files declare."""
+    ordinary_names: set[str] = field(default_factory=set)
+    """The identifiers at file scope that are not tags, whichever file declares them."""
     doubt: str = ""
     """Why the user's compiler may read the unit otherwise, so that nothing can be proved of it."""
 
