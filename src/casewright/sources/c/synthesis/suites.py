@@ -20,6 +20,7 @@ from casewright.sources.c.synthesis.mutation.mutants import CMutant, mutants_of,
 from casewright.sources.c.synthesis.mutation.search import MutantSearch
 from casewright.sources.c.synthesis.options import SynthesisOptions
 from casewright.sources.c.synthesis.running import Runner, Unrunnable, Variant, confirm
+from casewright.sources.c.synthesis.runs import Fault
 from casewright.sources.c.synthesis.searches import Searches
 from casewright.sources.c.unit_file import UnitFile
 
