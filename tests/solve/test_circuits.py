@@ -33,8 +33,8 @@ WORK = 1e6
 
 
 def problem() -> tuple[InputBuilder, InputSolver]:
-    smt = InputBuilder(Deadline(600), budget := WorkBudget(100 * WORK))
-    return smt, InputSolver(smt, budget)
+    smt = InputBuilder(Deadline(600), WorkBudget(100 * WORK))
+    return smt, InputSolver(smt)
 
 
 OPERATIONS: dict[str, tuple[Callable[..., Term], Callable[[int, int], int]]] = {

@@ -13,10 +13,12 @@ from casewright.solve.circuits.parity import ParityEquations
 from casewright.solve.circuits.words import Word
 from casewright.solve.smt.bit_vectors import format_of, width_of
 from casewright.solve.smt.intervals import IntervalBuilder
-from casewright.solve.smt.terms import Term, TermNode, reachable
+from casewright.solve.smt.terms import Term, TermNode, TooLarge, reachable
 
-_TERM = 10
-"""Its cost in a `WorkBudget`."""
+_TERM, _BIT, _GATE = 6, 0.1, 2.5
+"""What each costs in a `WorkBudget`."""
+_MOST_UNPAID_GATES = 5000
+"""Enough to read a solution that has used up the budget."""
 _OF_WORDS = {
     "bvadd": words.plus,
     "bvsub": words.minus,
@@ -44,13 +46,13 @@ class InputBuilder(IntervalBuilder):
 
     def __init__(self, deadline: Deadline, budget: WorkBudget) -> None:
         super().__init__(deadline)
-        self._budget = budget
+        self.budget = budget
         self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
         self.inputs: dict[TermNode, int] = {}
         """Each with the bits that it should keep if it can. Earlier ones keep theirs longer."""
 
     def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
-        self._budget.spend(_TERM)
+        self.budget.spend(_TERM)
         node = super().apply(function, sort, *arguments)
         self.applications[node] = function, arguments
         return node
@@ -75,6 +77,7 @@ class Blaster:
         self._equations = ParityEquations(self.circuit)
         self._floats = FloatCircuits(self.circuit)
         self._words: dict[TermNode, Word] = {}
+        self._paid_for = 0
         self.inputs: dict[TermNode, Word] = {}
         """Those that have been met."""
         self.input_bits: dict[int, tuple[TermNode, int]] = {}
@@ -84,10 +87,17 @@ class Blaster:
         return self.word(truth)[0]
 
     def word(self, term: Term) -> Word:
+        """Raises `TooLarge` soon after the budget is spent."""
         if not isinstance(term, TermNode):
-            return words.constant(int(term), width_of(term))
+            return words.constant(int(term), 1 if isinstance(term, bool) else width_of(term))
         if term not in self._words:
-            self._words[term] = self._blasted(term)
+            word = self._words[term] = self._blasted(term)
+            added, budget = len(self.circuit.gates) - self._paid_for, self._smt.budget
+            if budget.left:
+                budget.spend(_TERM + _BIT * len(word) + _GATE * added)
+                self._paid_for += added
+            elif added > _MOST_UNPAID_GATES:
+                raise TooLarge
         return self._words[term]
 
     def _blasted(self, node: TermNode) -> Word:

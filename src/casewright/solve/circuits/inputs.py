@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from casewright.core.machine.numbers import MachineInteger
-from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits import words
 from casewright.solve.circuits.blasting import Blaster, InputBuilder
 from casewright.solve.circuits.clauses import CircuitSolver
@@ -12,7 +11,7 @@ from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.terms import Term, TermNode
 
 # What each step costs, in the units of a `WorkBudget`.
-_GATE, _ENCODED_GATE, _PROPAGATION, _QUERY = 3, 8, 0.15, 100
+_ENCODED_GATE, _PROPAGATION, _QUERY = 8, 0.15, 100
 _SINGLE_RELEASES = 24
 """After so many refutations, all the inputs that one has used may change, and not only the last."""
 
@@ -58,8 +57,8 @@ class Solution:
 class InputSolver:
     """One SAT solver answers all the queries, each within some `work` of the budget."""
 
-    def __init__(self, smt: InputBuilder, budget: WorkBudget) -> None:
-        self._smt, self._budget = smt, budget
+    def __init__(self, smt: InputBuilder) -> None:
+        self._smt, self._budget = smt, smt.budget
         self._blaster = Blaster(smt)
         self._circuit = self._blaster.circuit
         self._solver = CircuitSolver(self._circuit)
@@ -111,8 +110,7 @@ class InputSolver:
         propagations = int(min(work, self._budget.left) / _PROPAGATION) + 1
         answer = self._solver.solve([each for each in literals if each != TRUE], propagations)
         cost = (
-            _GATE * len(self._circuit.gates)
-            + _ENCODED_GATE * len(self._solver.variables)
+            _ENCODED_GATE * len(self._solver.variables)
             + _PROPAGATION * self._solver.sat.propagations
         )
         self._budget.spend(cost - self._charged + _QUERY)

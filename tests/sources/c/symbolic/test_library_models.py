@@ -170,8 +170,8 @@ def test_model_agrees_with_compiled_function(
     (program, library), (body, samples, is_exact) = built, CASES[number]
     prototype = ctypes.CFUNCTYPE(*[ctypes.c_longlong] * 3)
     compiled: Callable[[int, int], int] = prototype((f"f{number}", library))
-    smt = InputBuilder(Deadline(600), budget := WorkBudget(math.inf))
-    executor, solver = WithLibrary(program, smt), InputSolver(smt, budget)
+    smt = InputBuilder(Deadline(600), WorkBudget(math.inf))
+    executor, solver = WithLibrary(program, smt), InputSolver(smt)
     a, b = smt.input(WORD, 0), smt.input(WORD, 0)
     pairs = [
         *zip(samples, samples, strict=True),

@@ -18,7 +18,7 @@ from casewright.sources.c.synthesis.solving.bounds import Bounds
 from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
 
-_EXECUTION_SHARE = 0.6
+_EXECUTION_SHARE = 0.5
 _QUICK = 10_000
 """The work for a query that only makes a search shorter or a script better."""
 _LONGEST_SECONDS = 3600
@@ -48,7 +48,7 @@ class Problem:
         self._unit, self.budget = unit, budget
         self.smt = InputBuilder(Deadline(_LONGEST_SECONDS), budget)
         self.script = SymbolicScript(script, harness, self.smt, bounds)
-        self.solver = InputSolver(self.smt, budget)
+        self.solver = InputSolver(self.smt)
         self.was_too_hard = False
         """Whether an execution or a query has run out of work."""
         self.was_bounded = bool(self.script.lengths)
@@ -58,10 +58,10 @@ class Problem:
         self, kind: type[AnyExecutor], settings: Mapping[str, int] | None = None
     ) -> Execution[AnyExecutor]:
         """Follow the script. `settings` are values for some of the unit's variables."""
-        share = self.budget.share(_EXECUTION_SHARE)
-        executor = kind(self._unit, self.script, self.smt, share, self._may_hold)
+        reserve = self.budget.left * (1 - _EXECUTION_SHARE)
+        executor = kind(self._unit, self.script, self.smt, reserve, self._may_hold)
         end = executor.run_script(executor.start_with(settings or {}))
-        self.was_too_hard |= not share.left
+        self.was_too_hard |= self.budget.left <= reserve
         self.was_bounded |= executor.is_cut
         is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]
         return Execution(executor, end, is_test, executor.stub_counts(end) if end else {})

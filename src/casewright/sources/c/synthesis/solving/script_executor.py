@@ -6,7 +6,6 @@ from typing import NamedTuple, cast
 
 from casewright.core.machine.numbers import MachineInteger
 from casewright.model.c_types import IntegerType, PointerType
-from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.building.unit import Unit
@@ -41,7 +40,8 @@ class StubCall(NamedTuple):
 class ScriptExecutor(Executor):
     """It follows only runs that a test can have. A volatile object keeps what was stored in it.
 
-    `may_hold` says whether some facts are worth following any further.
+    `may_hold` says whether some facts are worth following any further. No run is followed once
+    only `reserve` is left of the budget.
     """
 
     def __init__(
@@ -49,11 +49,12 @@ class ScriptExecutor(Executor):
         unit: Unit,
         script: SymbolicScript,
         smt: InputBuilder,
-        budget: WorkBudget,
+        reserve: float,
         may_hold: Callable[[Sequence[Term]], bool],
     ) -> None:
         super().__init__(unit.program, smt)
-        self._unit, self._script, self._budget, self._may_hold = unit, script, budget, may_hold
+        self._unit, self._script, self._may_hold = unit, script, may_hold
+        self._budget, self._reserve = smt.budget, reserve
         self.memory = ScriptMemory(script, self)
         self.stub_calls: list[StubCall] = []
         self.preconditions: list[Term] = []
@@ -132,7 +133,7 @@ class ScriptExecutor(Executor):
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
         self._budget.spend(_INSTRUCTION)
-        if self._budget.left:
+        if self._budget.left > self._reserve:
             return super().execute(instruction, state)
         self.is_cut = True
         return None
