@@ -132,7 +132,8 @@ class StubCall(NamedTuple):
     """Their expressions start with `argument_name`."""
 
 
-RESULT = "result"
+RESULT = "return"
+"""A keyword, so that no variable has this name."""
 
 
 def argument_name(position: int) -> str:

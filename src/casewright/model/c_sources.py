@@ -63,10 +63,11 @@ class CSource:
     allocates: bool = False
     names: frozenset[str] = field(default=frozenset(), repr=False)
     """The identifiers that the user's files declare at file scope."""
+    tags: frozenset[str] = field(default=frozenset(), repr=False)
     macros: frozenset[str] = field(default=frozenset(), repr=False)
     """The macros that the user's files and options define."""
     clashes: frozenset[str] = frozenset()
-    """The `names` and `macros` that the system headers of a test file use too."""
+    """The `names`, `tags` and `macros` that the system headers of a test file use too."""
 
 
 class CTest(NamedTuple):

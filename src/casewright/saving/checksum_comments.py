@@ -34,10 +34,10 @@ _STAMP = re.compile(
 def stamped(data: bytes, suffix: str) -> bytes:
     """The file with its checksum comment."""
     data += b"\n\n" * (suffix == ".py")  # As a formatter leaves it after a function.
-    syntax, text = SYNTAXES[suffix], data.decode()
+    syntax, text = SYNTAXES[suffix], data.decode(errors="surrogateescape")
     body = text.removesuffix(syntax.closing)
     stamp = syntax.comment.format(_WORDS + _checksum(_normalised(data)))
-    return f"{body}{stamp}\n{text[len(body) :]}".encode()
+    return f"{body}{stamp}\n{text[len(body) :]}".encode(errors="surrogateescape")
 
 
 def check(old: bytes, suffix: str, place: Place) -> bool:

@@ -13,6 +13,7 @@ import pytest
 from casewright.formats.c_tests import NamedTest, case_of, file_text
 from casewright.formats.c_tests.descriptions import describe
 from casewright.model.c_scripts import (
+    RESULT,
     Address,
     AnyAddress,
     CCall,
@@ -53,7 +54,7 @@ def source_in(text, name="unit.c", flags=()):
 def call(source, function, *values, gives=..., checks=(), **more):
     type, names, _ = source.functions[function]
     arguments = tuple(map(Input, names, type.parameters, values))
-    result = () if gives is ... else (Check("result", type.result, gives),)
+    result = () if gives is ... else (Check(RESULT, type.result, gives),)
     return CCall(function, type, arguments, checks=(*result, *checks), **more)
 
 
@@ -85,7 +86,11 @@ def awkward_scripts(source):
         return tuple(Input(name, source.variables[name], each) for name, each in values.items())
 
     motor_type, limits = source.variables["spare"], parameter("flipped")
-    node, byte, short = parameter("ring").target, parameter("sensor_read"), limits.layout.members[0].type
+    node, byte, short = (
+        parameter("ring").target,
+        parameter("sensor_read"),
+        limits.layout.members[0].type,
+    )
     notify = motor_type.layout.members[-1].type.target
     integer, text = notify.parameters
     value = 65, (-3, 9), UnionValue(1, 1.5), (1, 0, 5), (*b'a"??/',), ((), (0, 7))
@@ -95,12 +100,24 @@ def awkward_scripts(source):
 
     def polling(last, total, gives):
         written = Reply(2, ((1, ((1, last),)),))
-        sent = Check("argument1", frame, (0x55, total)), Check("argument3", parameter("bus_send", 2), Address("device"))
-        reading = Check("argument1", byte, 3), Check("argument2", parameter("width"), AnyAddress.NOT_NULL)
+        sent = (
+            Check("argument1", frame, (0x55, total)),
+            Check("argument3", parameter("bus_send", 2), Address("device")),
+        )
+        reading = (
+            Check("argument1", byte, 3),
+            Check("argument2", parameter("width"), AnyAddress.NOT_NULL),
+        )
         calls = [StubCall("default_limits", ()), *[StubCall("sensor_read", reading)] * 4]
-        calls += [StubCall("bus_send", sent), StubCall("trace", (Check("argument1", text, Text(b"sum %d")),))]
+        calls += [
+            StubCall("bus_send", sent),
+            StubCall("trace", (Check("argument1", text, Text(b"sum %d")),)),
+        ]
         calls += [StubCall("panic", (Check("argument1", integer, last),))] * (last < 0)
-        stubs = stub("sensor_read", written, otherwise=Reply(1)), stub("default_limits", Reply((1, 2)))
+        stubs = (
+            stub("sensor_read", written, otherwise=Reply(1)),
+            stub("default_limits", Reply((1, 2))),
+        )
         return CScript((call(source, "poll_sensor", 4, gives=gives),), (), stubs, tuple(calls))
 
     return {
@@ -111,14 +128,49 @@ def awkward_scripts(source):
         "nan": single(source, "same_float", math.nan, gives=math.nan),
         "infinite": single(source, "same_double", -math.inf, gives=-math.inf),
         "enumerator": single(source, "next_mode", 0, gives=4),
-        "member": single(source, "width", Address("motor", 2), gives=12, objects=[replace(motor, value=value)]),
-        "global": single(source, "width", Address("spare", 2), gives=12, assignments=assigned(spare=value)),
-        "unnamed": single(source, "reveal", Address("of"), gives=7, objects=[CObject("of", parameter("reveal").target, (7,))]),
-        "cycle": single(source, "ring", Address("a"), gives=1, objects=[CObject("a", node, (Address("b"), 1)), CObject("b", node, (Address("a"), 2), "heap")]),
-        "variables": single(source, "tuned", gives=15, assignments=assigned(tuning=(1, (0, 0, 2)), history=(1, 2, 3, 4, 5, 6, 7, 4), ticks=8)),
+        "member": single(
+            source, "width", Address("motor", 2), gives=12, objects=[replace(motor, value=value)]
+        ),
+        "global": single(
+            source, "width", Address("spare", 2), gives=12, assignments=assigned(spare=value)
+        ),
+        "unnamed": single(
+            source,
+            "reveal",
+            Address("of"),
+            gives=7,
+            objects=[CObject("of", parameter("reveal").target, (7,))],
+        ),
+        "cycle": single(
+            source,
+            "ring",
+            Address("a"),
+            gives=1,
+            objects=[
+                CObject("a", node, (Address("b"), 1)),
+                CObject("b", node, (Address("a"), 2), "heap"),
+            ],
+        ),
+        "variables": single(
+            source,
+            "tuned",
+            gives=15,
+            assignments=assigned(tuning=(1, (0, 0, 2)), history=(1, 2, 3, 4, 5, 6, 7, 4), ticks=8),
+        ),
         "restored": single(source, "tuned", gives=0),
-        "string": single(source, "name_of", Address("motor"), gives=Text(b'a"??/'), objects=[replace(motor, value=value, storage="heap")]),
-        "by value": single(source, "flipped", (1, -32768), checks=[Check("result.min", short, -32768), Check("result.max", short, 1)]),
+        "string": single(
+            source,
+            "name_of",
+            Address("motor"),
+            gives=Text(b'a"??/'),
+            objects=[replace(motor, value=value, storage="heap")],
+        ),
+        "by value": single(
+            source,
+            "flipped",
+            (1, -32768),
+            checks=[Check(f"{RESULT}.min", short, -32768), Check(f"{RESULT}.max", short, 1)],
+        ),
         "earlier result": CScript(
             (
                 call(source, "limits_of", Address("motor"), gives=Address("motor", 2)),
@@ -127,10 +179,26 @@ def awkward_scripts(source):
             (replace(motor, value=value),),
         ),
         "callback": CScript(
-            (call(source, "start", Address("motor"), Address("expected"), checks=[Check("expected", out.type, (5, 0, 7))]),),
+            (
+                call(
+                    source,
+                    "start",
+                    Address("motor"),
+                    Address("expected"),
+                    checks=[Check("expected", out.type, (5, 0, 7))],
+                ),
+            ),
             (motor, out),
             (Stub("notify", notify, "callback"),),
-            (StubCall("notify", (Check("argument1", integer, 65), Check("argument2", text, Address("motor", 16)))),),
+            (
+                StubCall(
+                    "notify",
+                    (
+                        Check("argument1", integer, 65),
+                        Check("argument2", text, Address("motor", 16)),
+                    ),
+                ),
+            ),
         ),
         "stubs": polling(9, 5, gives=9),
         "never returns": polling(-1, 5, gives=...),
@@ -149,11 +217,15 @@ def awkward():
     [
         ("cc", ["-O2", *WARNINGS]),
         pytest.param("cc", [*SANITIZERS, *WARNINGS], marks=pytest.mark.slow),
-        pytest.param("clang-19", [*SANITIZERS, *WARNINGS[:3]], marks=[needs("clang-19"), pytest.mark.slow]),
+        pytest.param(
+            "clang-19", [*SANITIZERS, *WARNINGS[:3]], marks=[needs("clang-19"), pytest.mark.slow]
+        ),
         pytest.param("tcc", [], marks=needs("tcc")),
     ],
 )
-def test_every_kind_of_value_and_stub_builds_without_warnings_and_passes(awkward, compiler, options):
+def test_every_kind_of_value_and_stub_builds_without_warnings_and_passes(
+    awkward, compiler, options
+):
     source, scripts = awkward
     build(source, scripts, *options, compiler=compiler)
     assert run() == (0, "".join(f"{name} ... ok\n" for name in scripts) + "20 of 20 tests passed\n")
@@ -221,7 +293,10 @@ unsigned status(void) { return *(volatile unsigned *)0x40001004u & 0xFF00u; }
 def test_static_locals_and_registers_start_afresh_and_a_crash_is_named():
     source = source_in(COUNTER)
     register = CObject("word", source.functions["status"].type.result, 0x1234, 0x40001004)
-    scripts = {name: single(source, "count", stop, gives=1) for name, stop in zip("abcd", (0, 1, 2, 0), strict=True)}
+    scripts = {
+        name: single(source, "count", stop, gives=1)
+        for name, stop in zip("abcd", (0, 1, 2, 0), strict=True)
+    }
     scripts["e"] = single(source, "status", gives=0x1200, objects=[register])
     build(source, scripts, "-std=c99", "-pedantic", *WARNINGS)
     assert run() == (
@@ -252,15 +327,17 @@ def test_a_library_function_is_replaced_only_in_the_tests_that_stub_it():
 
 
 def test_the_file_builds_in_c89_with_the_macros_of_the_source_from_another_folder():
-    text = "#ifndef OFF\nint calls;\ndouble scaled(double x) { return SCALE(x) * ++calls; }\n#endif\n"
-    source = source_in(text, "a *dir/unit.c", ["-std=c89", "-DSCALE(x)=2*x", "-DOFF", "-UOFF"])
+    text = (
+        "#ifndef OFF\nint calls;\ndouble scaled(double x) { return SCALE(x) * ++calls; }\n#endif\n"
+    )
+    source = source_in(text, "a *dir??/unit.c", ["-std=c89", "-DSCALE(x)=2*x", "-DOFF", "-UOFF"])
     scripts = {
         "*/ ??/ \\": single(source, "scaled", 1.0, gives=20.0, repeats=10),
         "nan": single(source, "scaled", math.nan, gives=math.nan),
     }
     Path("tests").mkdir()
     text = build(source, scripts, "-std=c89", *WARNINGS, path="tests/test.c")
-    assert '#include "../a *dir/unit.c"' in text and "cc -std=c89 test.c -lm" in text
+    assert '#include "../a *dir?\\\n?/unit.c"' in text and "cc -std=c89 test.c -lm" in text
     assert run()[0] == 0
 
 
@@ -284,7 +361,9 @@ def test_floats_are_written_exactly():
 def test_the_same_tests_run_under_unity(awkward):
     source, scripts = awkward
     options = [*WARNINGS, f"-I{UNITY}", shutil.copy(UNITY / "unity.c", ".")]
-    build(source, scripts | {"wrong": single(source, "same", 3, gives=4)}, *options, framework="unity")
+    build(
+        source, scripts | {"wrong": single(source, "same", 3, gives=4)}, *options, framework="unity"
+    )
     status, printed = run()
     assert status == 1 and "wrong:FAIL: Expected 4 Was 3" in printed
     assert "21 Tests 1 Failures" in printed

@@ -7,10 +7,12 @@ from itertools import groupby
 
 from casewright.formats.c_tests import layout
 from casewright.formats.c_tests.assertions import Assertions, operand, single_checks
+from casewright.formats.c_tests.call_queue import QueuedCall, earliest_calls
 from casewright.formats.c_tests.declarations import has_const_part, unqualified
 from casewright.formats.c_tests.names import Scope
-from casewright.formats.c_tests.stubs import QueuedCall, StubWriter
+from casewright.formats.c_tests.stubs import StubWriter
 from casewright.formats.c_tests.values import (
+    SHOWN_RESULT,
     Lvalue,
     ValuePrinter,
     elements_of,
@@ -33,7 +35,6 @@ from casewright.model.c_scripts import (
     Text,
     UnionValue,
     leaves,
-    results_in,
     reused_results,
 )
 from casewright.model.c_types import (
@@ -48,16 +49,6 @@ from casewright.model.c_types import (
 _PAGE = 0x10000
 """A multiple of the page size of any host."""
 _MOST_ASSIGNMENTS = 4
-
-
-def _earliest_calls(queued: Sequence[QueuedCall]) -> Iterator[int]:
-    """For each, the call before which it is queued: the first after any result that it holds."""
-    earliest: dict[str | None, int] = {}
-    for each in queued:
-        order = each.stub.name if each.checks is None else None
-        after = [call + 1 for call in results_in((each.reply, each.checks))]
-        earliest[order] = max([earliest.get(order, 0), *after])
-        yield earliest[order]
 
 
 class BodyWriter:
@@ -76,12 +67,14 @@ class BodyWriter:
     ) -> list[str]:
         script, values = self._script, self._values
         reused = reused_results(script)
-        groups, due = [[*self._objects()]], [*zip(queued, _earliest_calls(queued), strict=True)]
-        if script.stub_calls is None and stubs:
-            groups.append([self._own("allow_other_calls();")])
+        groups, due = [[*self._objects()]], [*zip(queued, earliest_calls(queued), strict=True)]
+        allowance = [self._own("allow_other_calls();")] * (
+            script.stub_calls is None and bool(stubs)
+        )
         for position, call in enumerate(script.calls):
             now = (each for each, earliest in due if earliest == position)
-            groups.append([stubs[each.stub.name].statement(each, values) for each in now])
+            queueing = [stubs[each.stub.name].queueing(each, values) for each in now]
+            groups.append(queueing + allowance * (position == 0))
             groups.append([*self._call(position, call, is_reused=position in reused)])
         return layout.paragraphs(*_joined(groups))
 
@@ -151,11 +144,12 @@ class BodyWriter:
         needs_result = is_reused or bool(of_result)
         yield from self._repeated(discarded, call.repeats - needs_result)
         roots = {}
-        if [each.expression for each in of_result] == [RESULT] and not is_reused:
+        is_simple = [each.expression for each in of_result] == [RESULT] and not is_reused
+        if is_simple and not isinstance(of_result[0].type, ArrayType):
             roots[RESULT] = text
             checks = of_result + [each for each in checks if each is not of_result[0]]
         elif needs_result:
-            roots[RESULT], type = self._scope.fresh(RESULT), unqualified(call.type.result)
+            roots[RESULT], type = self._scope.fresh("result"), unqualified(call.type.result)
             self._values.results[position] = Lvalue(roots[RESULT], type)
             yield f"{self._declare(type, roots[RESULT])} = {text};"
         for check in checks:
@@ -211,7 +205,10 @@ class BodyWriter:
 
     def _check(self, check: Check, roots: Mapping[str, str]) -> Iterator[str]:
         values, assertions, (expression, type, expected) = self._values, self._assertions, check
-        actual, name = values.spelled(expression, roots), last_name(expression)
+        actual, name = (
+            values.spelled(expression, roots),
+            last_name(values.spelled(expression, SHOWN_RESULT)),
+        )
         if isinstance(expected, AnyAddress):
             yield assertions.not_null(actual)
         elif isinstance(expected, Text):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from casewright.core.values import MapValue, Mark, Record, SeqValue, Value
 from casewright.formats.c_tests.descriptions import printer_of
-from casewright.formats.c_tests.values import ValuePrinter, elements_of, parts
+from casewright.formats.c_tests.values import SHOWN_RESULT, ValuePrinter, elements_of, parts
 from casewright.model.c_scripts import AnyAddress, CScript, Expected, Text
 from casewright.model.c_sources import CSource, CTest
 from casewright.model.c_types import ArrayType, CType, FloatType, IntegerType, RecordType
@@ -15,7 +15,10 @@ def case_of(source: CSource, script: CScript, label: str = "") -> Case:
     """A case without its id and what it covers."""
     test = CTest(source, replace(script, label=label or script.label))
     values, checks = printer_of(test), script.calls[-1].checks
-    expected = {each.expression: _value(each.expected, each.type, values) for each in checks}
+    expected = {
+        values.spelled(each.expression, SHOWN_RESULT): _value(each.expected, each.type, values)
+        for each in checks
+    }
     return Case(id="", inputs=inputs_of(test), expected=expected, covers=(), script=test)
 
 

@@ -6,12 +6,13 @@ from itertools import groupby
 from typing import NamedTuple
 
 from casewright.formats.c_tests import literals
+from casewright.formats.c_tests.call_queue import stubs_of
+from casewright.formats.c_tests.call_structs import written_type
 from casewright.formats.c_tests.declarations import TypePrinter
 from casewright.formats.c_tests.names import FileNames, identifiers
-from casewright.formats.c_tests.stubs import written_type
-from casewright.formats.c_tests.values import Lvalue, ValuePrinter, last_name
+from casewright.formats.c_tests.stubs import declared_as
+from casewright.formats.c_tests.values import SHOWN_RESULT, Lvalue, ValuePrinter, last_name
 from casewright.model.c_scripts import (
-    RESULT,
     AnyAddress,
     CCall,
     Check,
@@ -25,7 +26,7 @@ from casewright.model.c_scripts import (
     argument_name,
     reused_results,
 )
-from casewright.model.c_sources import CSource, CTest
+from casewright.model.c_sources import CTest
 from casewright.model.c_types import ArrayType, VoidType
 
 
@@ -57,7 +58,7 @@ class Description(NamedTuple):
     @property
     def outcome(self) -> str:
         """What the last call is to give, on one line."""
-        values = ", ".join(each.removeprefix(f"{RESULT} == ") for each in self.expected)
+        values = ", ".join(each.removeprefix("result == ") for each in self.expected)
         calls = f"calls {', '.join(self.stub_calls)}" * bool(self.stub_calls)
         return "; ".join(filter(None, (values, calls))) or "returns"
 
@@ -92,7 +93,7 @@ def printer_of(test: CTest) -> ValuePrinter:
     values = ValuePrinter(test.source, names, TypePrinter(test.source, names))
     values.objects = {each.name: Lvalue(each.name, each.type) for each in test.script.objects}
     for position, call in enumerate(test.script.calls):
-        values.results[position] = Lvalue(f"{RESULT}{position + 1}", call.type.result)
+        values.results[position] = Lvalue(f"result{position + 1}", call.type.result)
     return values
 
 
@@ -123,7 +124,7 @@ def _call(call: CCall, values: ValuePrinter) -> str:
 def _earlier(call: CCall, position: int, test: CTest, values: ValuePrinter) -> Iterator[str]:
     yield from (_assignment(each, values) for each in call.assignments)
     name = f"{values.results[position].text} = " * (position in reused_results(test.script))
-    expected = ", ".join(_check(each, values).removeprefix(f"{RESULT} == ") for each in call.checks)
+    expected = ", ".join(_check(each, values).removeprefix("result == ") for each in call.checks)
     yield name + _call(call, values) + f" -> {expected}" * bool(expected)
 
 
@@ -136,23 +137,17 @@ def _expected(check: Check, values: ValuePrinter, name: str = "") -> str:
 
 
 def _check(check: Check, values: ValuePrinter) -> str:
+    actual = values.spelled(check.expression, SHOWN_RESULT)
     if isinstance(check.expected, AnyAddress):
-        return f"{check.expression} != NULL"
-    return f"{check.expression} == {_expected(check, values)}"
-
-
-def _parameter_names(name: str, count: int, source: CSource) -> dict[str, str]:
-    declared = source.functions[name].parameter_names if name in source.functions else ()
-    given = dict(enumerate(declared))
-    return {argument_name(at): given.get(at) or argument_name(at) for at in range(count)}
+        return f"{actual} != NULL"
+    return f"{actual} == {_expected(check, values)}"
 
 
 def _stub_call(call: StubCall, test: CTest, values: ValuePrinter) -> str:
     """Such as `bus_send({0x55, 3}, 2)`, with `_` for an argument that is not checked."""
-    stub = next((each for each in test.script.stubs if each.name == call.name), None)
-    count = len((stub or test.source.functions[call.name]).type.parameters)
-    arguments = []
-    for root, name in _parameter_names(call.name, count, test.source).items():
+    stub, arguments = stubs_of(test.script, test.source)[call.name], []
+    for position, name in enumerate(declared_as(stub, test.source).parameter_names):
+        root = argument_name(position)
         checks = [each for each in call.arguments if root in identifiers(each.expression)]
         if len(checks) > 1:  # What a pointer points to says more than its not being null.
             checks = [each for each in checks if each.expected is not AnyAddress.NOT_NULL] or checks
@@ -177,7 +172,7 @@ def _replies(stub: Stub, calls: int | None, values: ValuePrinter) -> Iterator[st
 
 
 def _reply(reply: Reply, stub: Stub, values: ValuePrinter) -> str:
-    names = [*_parameter_names(stub.name, len(stub.type.parameters), values.source).values()]
+    names = declared_as(stub, values.source).parameter_names
     parts = []
     if reply.result is Forwarded.RESULT:
         parts.append(f"what {stub.forwards_to} returns")

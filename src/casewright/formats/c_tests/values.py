@@ -10,6 +10,7 @@ from casewright.formats.c_tests import literals
 from casewright.formats.c_tests.declarations import TypePrinter, are_alike, unqualified
 from casewright.formats.c_tests.names import TOKEN, FileNames
 from casewright.model.c_scripts import (
+    RESULT,
     Address,
     CValue,
     EarlierResult,
@@ -30,6 +31,8 @@ from casewright.model.c_types import (
     VoidType,
     qualified_like,
 )
+
+SHOWN_RESULT = {RESULT: "result"}
 
 
 class Lvalue(NamedTuple):

@@ -9,7 +9,7 @@ from casewright.model.c_sources import BuildOptions, CFunction, CSource, Notatio
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.compiler.command_line import Role, read_command
 from casewright.sources.c.compiler.compiler_runs import CompilerRuns
-from casewright.sources.c.program.instructions import Variable
+from casewright.sources.c.program.instructions import Procedure, Variable
 
 _ALLOCATORS = re.compile(r"(m|c|re)alloc|strn?dup|aligned_alloc|posix_memalign|get(line|delim)")
 _CHANGE_THE_PROCESS = re.compile(
@@ -30,6 +30,8 @@ def source_of(unit: Unit) -> CSource:
     program, options = unit.program, _options(unit)
     procedures = program.procedures.values()
     shared = [each for each in program.variables if not each.owner]
+    variables = {each.name: each.type for each in shared}
+    functions = {each.name: _function(each) for each in procedures}
     changeable = [each for each in program.variables if _can_change(each)]
     library = [each.name for each in procedures if each.is_library]
     texts = (Path(name).read_bytes().decode("latin-1") for name in unit.preprocessed.digests)
@@ -39,13 +41,8 @@ def source_of(unit: Unit) -> CSource:
         path=unit.path.absolute(),
         options=options,
         notation=_notation(unit),
-        variables={each.name: each.type for each in shared},
-        functions={
-            each.name: CFunction(
-                each.type, (*(p.name for p in each.parameters),), each.never_returns
-            )
-            for each in procedures
-        },
+        variables=variables,
+        functions=functions,
         missing_functions=(*(p.name for p in procedures if p.body is None and not p.is_library),),
         missing_variables=(*(v.name for v in shared if not (v.is_defined or v.is_library)),),
         inline_functions=(*(p.name for p in procedures if p.outline and _INLINE.match(p.text)),),
@@ -54,9 +51,15 @@ def source_of(unit: Unit) -> CSource:
         or any(map(_CHANGE_THE_PROCESS.fullmatch, library)),
         allocates=any(map(_ALLOCATORS.fullmatch, library)),
         names=frozenset(program.users_names),
+        tags=frozenset(program.users_tags),
         macros=frozenset(macros),
-        clashes=_system_names(unit.compiler) & (program.users_names | macros),
+        clashes=_system_names(unit.compiler) & {*program.users_names, *program.users_tags, *macros},
     )
+
+
+def _function(procedure: Procedure) -> CFunction:
+    names = tuple(each.name for each in procedure.parameters)
+    return CFunction(procedure.type, names, procedure.never_returns)
 
 
 def _can_change(variable: Variable) -> bool:
