@@ -301,8 +301,8 @@ def test_static_locals_and_registers_start_afresh_and_a_crash_is_named():
     build(source, scripts, "-std=c99", "-pedantic", *WARNINGS)
     assert run() == (
         1,
-        "a ... ok\nb ... FAILED\n    b crashed with signal 6\nc ... FAILED\n    c ended with status 0\n"
-        "d ... ok\ne ... ok\n3 of 5 tests passed\n",
+        "a ... ok\nb ... FAILED\n    b crashed with signal 6\n"
+        "c ... FAILED\n    c ended with status 0\nd ... ok\ne ... ok\n3 of 5 tests passed\n",
     )
     build(source, scripts, "-DCAN_FORK=0", *WARNINGS)
     assert run()[0] == 1 and run("d") == (0, "d ... ok\n1 of 1 tests passed\n")
@@ -343,7 +343,8 @@ def test_the_file_builds_in_c89_with_the_macros_of_the_source_from_another_folde
 
 def test_floats_are_written_exactly():
     text = "#include <string.h>\n" + "".join(
-        f"unsigned long long bits{n}({type} x) {{ unsigned {integer} b; memcpy(&b, &x, sizeof b); return b; }}\n"
+        f"unsigned long long bits{n}({type} x)"
+        f"{{ unsigned {integer} b; memcpy(&b, &x, sizeof b); return b; }}\n"
         for n, type, integer in ((32, "float", "int"), (64, "double", "long long"))
     )
     source, random, scripts = source_in(text), Random(0), {}

@@ -50,10 +50,10 @@ def source_of(unit: Unit) -> CSource:
         has_hidden_state=any(each.owner or not each.type.size for each in changeable)
         or any(map(_CHANGE_THE_PROCESS.fullmatch, library)),
         allocates=any(map(_ALLOCATORS.fullmatch, library)),
-        names=frozenset(program.users_names),
-        tags=frozenset(program.users_tags),
+        names=frozenset(program.users_names & program.ordinary_names),
+        tags=frozenset(program.users_names - program.ordinary_names),
         macros=frozenset(macros),
-        clashes=_system_names(unit.compiler) & {*program.users_names, *program.users_tags, *macros},
+        clashes=_system_names(unit.compiler) & {*program.users_names, *macros},
     )
 
 
