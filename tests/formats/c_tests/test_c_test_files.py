@@ -233,7 +233,6 @@ def test_every_kind_of_value_and_stub_builds_without_warnings_and_passes(
 
 def test_values_are_written_as_an_engineer_would(awkward):
     text = file_text(awkward[0], [*map(NamedTest, awkward[1], awkward[1].values())], Path("t.c"))
-    Path("/tmp/writer_out/awk.c").write_text(text)
     for wanted in (
         "CHECK_INT(INT64_MIN, same(INT64_MIN));",
         "CHECK_UINT(RUN, next_mode(IDLE));",
@@ -330,14 +329,21 @@ def test_the_file_builds_in_c89_with_the_macros_of_the_source_from_another_folde
     text = (
         "#ifndef OFF\nint calls;\ndouble scaled(double x) { return SCALE(x) * ++calls; }\n#endif\n"
     )
-    source = source_in(text, "a *dir??/unit.c", ["-std=c89", "-DSCALE(x)=2*x", "-DOFF", "-UOFF"])
+    source = source_in(text, "a *dir/unit.c", ["-std=c89", "-DSCALE(x)=2*x", "-DOFF", "-UOFF"])
     scripts = {
         "*/ ??/ \\": single(source, "scaled", 1.0, gives=20.0, repeats=10),
         "nan": single(source, "scaled", math.nan, gives=math.nan),
     }
     Path("tests").mkdir()
     text = build(source, scripts, "-std=c89", *WARNINGS, path="tests/test.c")
-    assert '#include "../a *dir?\\\n?/unit.c"' in text and "cc -std=c89 test.c -lm" in text
+    assert '#include "../a *dir/unit.c"' in text and "cc -std=c89 test.c -lm" in text
+    assert run()[0] == 0
+
+
+@pytest.mark.parametrize("name", ["what??/unit.c", 'a "b"/unit.c', "back\\slash/größe.c"])
+def test_the_path_of_the_source_stays_text(name):
+    source = source_in("int one(void) { return 1; }", name)
+    build(source, {"one": single(source, "one", gives=1)}, "-trigraphs", *WARNINGS)
     assert run()[0] == 0
 
 
