@@ -113,6 +113,15 @@ class TermBuilder:
         asserted = dict.fromkeys(f"(assert {text_of(fact)})" for fact in facts)
         return "".join([*self._declarations, *(node.definition for node in nodes), *asserted])
 
+    @property
+    def size(self) -> int:
+        """How many nodes and declarations it has made."""
+        return self._count
+
+    def declarations(self, start: int) -> list[str]:
+        """The commands that declare its sorts and functions, but for the first `start`."""
+        return self._declarations[start:]
+
     def step(self) -> None:
         """Count one unit of work. Raises `TooLarge` once the time or the nodes are used up."""
         self._steps += 1

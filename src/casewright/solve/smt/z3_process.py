@@ -4,12 +4,14 @@ import atexit
 import contextlib
 import os
 from pathlib import Path
+from typing import cast
 
 from casewright.core.diagnostics import refusal
 from casewright.runtime.json_worker import JsonWorker
 
 _GRACE_SECONDS = 0.5
 _START_SECONDS = 60
+_LONGEST_SECONDS = 86_400
 _idle: list[JsonWorker] = []
 """Workers between queries. One is taken out while it works, so threads never share one."""
 
@@ -40,15 +42,25 @@ def check(script: str, terms: str, seconds: float, *, series: int | None = 0) ->
     Queries of one `series` share a context, which is quicker, but each answer may then depend on
     the earlier ones. A query of none starts afresh, and gets all of Z3's preprocessing.
     """
+    answer = ask(["check", script, terms, milliseconds(seconds), series], seconds)
+    verdict, values = answer or ("unknown", "")
+    return verdict, values
+
+
+def milliseconds(seconds: float) -> int:
+    """A timeout as Z3 takes it."""
+    return max(1, round(min(seconds, _LONGEST_SECONDS) * 1000))
+
+
+def ask(request: list[object], seconds: float) -> list[str] | None:
+    """The answer of a worker to the name of a method and its arguments, if it comes in time."""
     worker, answer = _take_worker(), None
-    seconds = min(seconds, 86_400)
     try:
-        worker.send([script, terms, max(1, round(seconds * 1000)), series])
-        answer = worker.receive(seconds + _GRACE_SECONDS)
+        worker.send(request)
+        answer = worker.receive(min(seconds, _LONGEST_SECONDS) + _GRACE_SECONDS)
     finally:
         if answer:
             _idle.append(worker)
         else:
             _discard(worker)
-    verdict, values = answer or ("unknown", "")
-    return verdict, values
+    return cast(list[str] | None, answer)

@@ -1,51 +1,218 @@
 """Answers the questions that commands ask about one unit."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Literal, cast
 
+from casewright.coverage.paths import deep_stack
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.incremental import Allowance, Core
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
-from casewright.sources.c.syntax.tree import Span
+from casewright.sources.c.program.instructions import Procedure
+from casewright.sources.c.proofs.abstract_calls import Context
+from casewright.sources.c.proofs.abstract_loops import MOST_TURNS, OPEN_TURNS
+from casewright.sources.c.proofs.facts import UnitFacts
+from casewright.sources.c.proofs.goals import (
+    Goal,
+    Outcomes,
+    Reaching,
+    Witnessed,
+    is_modelled,
+    probes_of,
+)
+from casewright.sources.c.proofs.houdini import settle_loops
+from casewright.sources.c.proofs.reasons import Reason, Refutation
+from casewright.sources.c.proofs.runs import GIVING_UP, Runs
+from casewright.sources.c.proofs.wording import Quote, Wording
 
-Quote = Callable[[str, Span], tuple[str, int]]
-"""The source text and the line of a span of the function with this name."""
+_WORK_A_SECOND = 1_000_000
+"""For each second of the limit. A core does several times as much, so the clock seldom counts."""
+_MOST_CALLER_LEVELS = 4
 
 
 class Prover:
     """Each `against_` method returns why something cannot happen, or None if it has no proof.
 
-    `seconds` is the time for each function. Reasons quote preprocessed text, unless `quote` is given.
+    `seconds` is the limit for each function. Without `quote`, reasons cite preprocessed text.
     """
 
     def __init__(self, unit: Unit, seconds: float, *, quote: Quote | None = None) -> None:
-        self._unit = unit
+        self._unit, self._seconds, self._wording = unit, seconds, Wording(quote)
+        self._procedures = unit.program.procedures
+        self._witnessed = Witnessed()
+        self._reasons: dict[Goal, str | None] = {}
+        self._left: dict[tuple[str, str], tuple[int, float]] = {}
+        """The work and the seconds that each function has left for each purpose."""
+        self._cut_short: set[str] = set()
+
+    @cached_property
+    def _facts(self) -> UnitFacts:
+        return UnitFacts(self._unit)
+
+    @cached_property
+    def _runs(self) -> Runs:
+        return Runs(self._facts)
 
     def note_vector(self, function: str, decision: int, vector: str) -> None:
         """Learn that a run has given a vector, so that no time is spent on what that shows."""
+        self._witnessed.add(self._vector(function, decision, vector))
 
     def against_vector(self, function: str, decision: int, vector: str) -> str | None:
-        values = ((at, letter == "T") for at, letter in enumerate(vector) if letter in "TF")
-        reasons = (self.against_condition(function, decision, *each) for each in values)
-        return next(filter(None, reasons), None)
+        return self._against(self._vector(function, decision, vector))
 
     def against_condition(
         self, function: str, decision: int, position: int, value: bool
     ) -> str | None:
-        for each in ir.walk(self._unit.program.procedures[function].body or ()):
-            match each:
-                case ir.ConditionProbe(d, p, ir.Constant(_, constant)) if (d, p) == (
-                    decision,
-                    position,
-                ):
-                    return "it is a constant" if bool(constant) != value else None
-        return None
+        values = frozenset([(position, value)])
+        return self._against(Outcomes(self._procedures[function], decision, values))
 
     def against_statement(self, function: str, kind: str, number: int) -> str | None:
-        return None
+        probe = ir.StatementProbe(cast(Literal["statement", "case"], kind), number)
+        return self._against(Reaching(self._procedures[function], probe))
+
+    def ran_out(self, function: str) -> bool:
+        """Whether the limit left a question about a function unanswered."""
+        return function in self._cut_short
 
     def why_undecided(self, function: str) -> str:
         """What was tried in the search for proofs about a function."""
-        return "no proof was found among its constants"
+        if doubt := self._unit.program.doubt:
+            return f"no proof was sought, as {doubt}"
+        reached = self._facts.graph.reached(self._procedures[function])
+        code = [each for procedure in reached for each in ir.walk(procedure.body or ())]
+        if what := next((each.what for each in code if isinstance(each, ir.Unmodelled)), None):
+            return f"no proof was found, as {what} is not understood and may do anything"
+        if function in self._cut_short:
+            return f"no proof was found within the limit of {self._seconds:g} s"
+        tried = []
+        if any(isinstance(each, ir.Loop) for each in code):
+            turns = f"{OPEN_TURNS[-1]} turns of each loop ({MOST_TURNS} with a counter)"
+            tried.append(f"up to {turns}, or its invariants")
+        if self._uses_state(self._procedures[function]):
+            tried.append("the invariants of the static data")
+        return f"no proof was found with {' and '.join(tried)}" if tried else "no proof was found"
 
-    def ran_out(self, function: str) -> bool:
-        """Whether the time limit left a question about a function unanswered. `check` says so."""
-        return False
+    def _vector(self, function: str, decision: int, vector: str) -> Outcomes:
+        values = ((at, letter == "T") for at, letter in enumerate(vector) if letter in "TF")
+        return Outcomes(self._procedures[function], decision, frozenset(values))
+
+    @contextmanager
+    def _allowance(self, function: str, purpose: str, share: float = 1) -> Iterator[Allowance]:
+        whole = int(share * self._seconds * _WORK_A_SECOND), self._seconds
+        work, seconds = self._left.get((function, purpose), whole)
+        yield (allowance := Allowance(work, Deadline(seconds)))
+        self._left[function, purpose] = allowance.work, allowance.deadline.remaining
+
+    def _against(self, goal: Goal) -> str | None:
+        if goal in self._witnessed or (isinstance(goal, Outcomes) and not goal.values):
+            return None
+        if goal not in self._reasons:
+            self._reasons[goal] = None
+            try:
+                with deep_stack():
+                    self._reasons[goal] = self._reason(goal)
+            except GIVING_UP:
+                self._cut_short.add(goal.procedure.name)
+        return self._reasons[goal]
+
+    def _reason(self, goal: Goal) -> str | None:
+        procedure, name = goal.procedure, goal.procedure.name
+        if self._unit.program.doubt or not is_modelled(goal):
+            return None
+        if known := self._follows_from_others(goal):
+            return known
+        with self._allowance(name, "local", 0.5) as allowance:
+            local = self._refutation(goal, procedure, Context.LOCAL, allowance)
+        refutations = [local] if local else None
+        if not local and not self._is_self_contained(procedure):
+            with self._allowance(name, "precise") as allowance:
+                refutations = self._in_every_call(goal, procedure, [], allowance)
+        if refutations is None:
+            return None
+        with self._allowance(name, "reason") as allowance:
+            allowance.deadline = Deadline(self._seconds)
+            reason = Reason(self._facts, self._wording, self._runs.writers or (), allowance)
+            return reason.against(goal, [*{each.run: each for each in refutations}.values()])
+
+    def _follows_from_others(self, goal: Goal) -> str | None:
+        """The reasons against the single outcomes that a goal needs, if those have been found."""
+        procedure, flow = goal.procedure, self._facts.flow_graph(goal.procedure)
+        target = next(probes_of(goal))
+        if isinstance(goal, Outcomes):
+            target = [*probes_of(goal)][max(goal.values)[0]]
+            singles = (goal._replace(values=frozenset([each])) for each in sorted(goal.values))
+            if reason := next(filter(None, map(self._reasons.get, singles)), None):
+                return reason
+
+        def against(instruction: ir.Instruction, is_jump: bool) -> str | None:
+            probe = flow.probe_of(instruction)
+            return self._reasons.get(Outcomes.of(procedure, probe, is_jump)) if probe else None
+
+        reached = flow.reachable(lambda *edge: not against(*edge))
+        if id(target) in reached:
+            return None
+        reasons = dict.fromkeys(against(*edge) or "" for edge in flow.blockers(target, reached))
+        return "; ".join(reasons) or "no path of the control flow leads there"
+
+    def _is_self_contained(self, procedure: Procedure) -> bool:
+        """Whether no context can add to what the function's own text shows."""
+        graph = self._facts.graph
+        return (
+            procedure in graph.entries
+            and len(graph.reached(procedure)) == 1
+            and procedure.name not in self._unit.preconditions
+            and not any(each.storage == "static" for each in graph.own[procedure].used)
+            and not any(isinstance(each, ir.Loop) for each in procedure.body or ())
+            and not graph.own[procedure].calls_outside
+        )
+
+    def _uses_state(self, procedure: Procedure) -> bool:
+        return bool(self._facts.state_near(self._facts.graph.effects(procedure).used))
+
+    def _in_every_call(
+        self, goal: Goal, root: Procedure, callees: list[Procedure], allowance: Allowance
+    ) -> list[Refutation] | None:
+        """Refutations that cover every call of `root`, by which `callees` lead to the goal."""
+        facts, callers = self._facts, self._facts.graph.callers(root)
+        is_entry = root in facts.graph.entries
+        knows_more = self._uses_state(root) or root.name in self._unit.preconditions
+        if callers or not knows_more or facts.is_shared(root):
+            if alone := self._refutation(goal, root, Context.ANY_CALL, allowance):
+                return [alone]
+            if facts.is_shared(root) or (is_entry and not knows_more):
+                return None
+        if len(callees) >= _MOST_CALLER_LEVELS or any(c in (root, *callees) for c in callers):
+            return None
+        refutations: list[Refutation] = []
+        if is_entry:
+            if not (outside := self._refutation(goal, root, Context.OUTSIDE_CALL, allowance)):
+                return None
+            refutations.append(outside)
+        for caller in callers:
+            if not (inside := self._in_every_call(goal, caller, [root, *callees], allowance)):
+                return None
+            refutations += inside
+        return refutations
+
+    def _refutation(
+        self, goal: Goal, root: Procedure, context: Context, allowance: Allowance
+    ) -> Refutation | None:
+        """That the goal is not met during a call of `root` in a context."""
+        runs, graph = self._runs, self._facts.graph
+        if context is Context.OUTSIDE_CALL and runs.writers is None and self._uses_state(root):
+            with self._allowance("", "state", 2) as shared:
+                runs.settle_state(shared)
+        answer = None
+        if run := runs.of(root, context, allowance):
+            is_hidden = any(goal.procedure in graph.reached(each) for each in run.executor.skipped)
+            if is_hidden and (root is not goal.procedure or context is Context.OUTSIDE_CALL):
+                return None
+            if run.term_of(goal) is not False:
+                settle_loops(run, allowance)
+            if isinstance(answer := run.refute(goal, allowance), Core):
+                return Refutation(run, answer)
+        if answer is None:
+            self._cut_short.add(goal.procedure.name)
+        return None

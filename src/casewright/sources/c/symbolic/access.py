@@ -30,6 +30,8 @@ class Access:
         self._scalars, self._smt = scalars, scalars.smt
         self._far_reads: dict[tuple[Contents, Term, CType], Value] = {}
         """What was read or stored at an offset with too many values."""
+        self.most_unbounded_offsets = _MOST_OFFSETS
+        """The limit for an object whose size is not known."""
 
     def any_value(self, type: CType) -> Value:
         if isinstance(type, ScalarType):
@@ -84,11 +86,11 @@ class Access:
     def _places(self, object: MemoryObject, offset: Term, size: int) -> range:
         """The values of an offset that lie in the object, or none if they are too many."""
         interval = self._smt.interval(offset)
-        low, high = interval.low, interval.high
+        low, high, most = interval.low, interval.high, self.most_unbounded_offsets
         if object.size is not None:
-            low, high = 0, self._smt.interval(object.size).high - size
+            low, high, most = 0, self._smt.interval(object.size).high - size, _MOST_OFFSETS
         places = interval.within(low, high)
-        return range(0) if places[_MOST_OFFSETS:] else places
+        return range(0) if places[most:] else places
 
     def stored(self, memory: Memory, pointer: Pointer, type: CType, value: Value) -> Memory:
         """The memory after a store. It may be the given one, changed."""

@@ -42,7 +42,7 @@ class Memory:
         """Change an object, and forget those that may overlap it."""
         if object.exposure is Exposure.UNIDENTIFIED:
             self.forget(Exposure.EXPOSED, Exposure.UNIDENTIFIED)
-        elif object.exposure is Exposure.EXPOSED:
+        elif object.exposure in (Exposure.PRIVATE, Exposure.EXPOSED):
             self.forget(Exposure.UNIDENTIFIED)
         self.held[object] = contents
 
@@ -79,6 +79,8 @@ class Branching:
         self._smt = scalars.smt
         self.alternatives: dict[Term, list[Guard]] = {}
         """For each conjunct that a merge has made: the conjunctions of which one holds."""
+        self.contexts: dict[Term, Guard] = {}
+        """For each of those: the guard that came before it."""
 
     def under(self, guard: Guard, test: Term) -> Term:
         """A test, or its value if the guard has it or its negation."""
@@ -108,9 +110,9 @@ class Branching:
         guard, first, second = later.guard[:shared], earlier.guard[shared:], later.guard[shared:]
         are_opposed = first and second and first[0] is smt.not_(second[0])
         memory = earlier.memory.merged(first[0] if are_opposed else smt.all_(first), later.memory)
-        return State((*guard, *self._either(first, second)), memory)
+        return State((*guard, *self._either(guard, first, second)), memory)
 
-    def _either(self, first: Guard, second: Guard) -> Guard:
+    def _either(self, context: Guard, first: Guard, second: Guard) -> Guard:
         """The conjuncts that say that one of two conjunctions holds."""
         smt = self._smt
         for paths in ([first, second], [*self._paths(first), *self._paths(second)]):
@@ -119,6 +121,7 @@ class Branching:
         if not isinstance(either := smt.or_(smt.all_(first), smt.all_(second)), TermNode):
             return ()
         self.alternatives[either] = paths if len(paths) <= _MOST_PATHS else [first, second]
+        self.contexts[either] = context
         return (either,)
 
     def _paths(self, conjuncts: Guard) -> list[Guard]:

@@ -23,6 +23,8 @@ class Exposure(Enum):
     """Only code that is not modelled, since its address is never taken."""
     STATIC = auto()
     """That, and any function of the unit."""
+    PRIVATE = auto()
+    """That, and a store through one of the unit's own pointers, which the executor must find."""
     EXPOSED = auto()
     """All those, other units, and a store through a pointer whose target is not known."""
     UNIDENTIFIED = auto()

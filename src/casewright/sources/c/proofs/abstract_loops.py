@@ -1,0 +1,108 @@
+"""Unrolls a loop that ends by itself, and else stands for all its later turns by one."""
+
+from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver
+from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.instructions import Procedure
+from casewright.sources.c.proofs.abstract_calls import CallAbstraction, Context
+from casewright.sources.c.proofs.effects import Effects
+from casewright.sources.c.proofs.events import LoopBound, LoopSite
+from casewright.sources.c.proofs.facts import UnitFacts
+from casewright.sources.c.proofs.invariants import Invariant, places_of
+from casewright.sources.c.proofs.places import places_in
+from casewright.sources.c.symbolic.state import State
+
+MOST_TURNS = 300
+"""For a loop with a counter."""
+OPEN_TURNS = (4, 8, 16)
+"""After so many turns of any other, the solver is asked whether there can be more."""
+_MOST_TERMS = 8_000
+_EFFORT = 400_000
+_MOST_PLACES = 12
+
+
+class AbstractExecutor(CallAbstraction):
+    """Every real run of a function in its context is among the symbolic ones."""
+
+    def __init__(
+        self, facts: UnitFacts, root: Procedure, context: Context, allowance: Allowance
+    ) -> None:
+        super().__init__(facts, IntervalBuilder(allowance.deadline), root, context)
+        self.solver, self._allowance = IncrementalSolver(self.smt), allowance
+        self.candidates: dict[LoopSite, list[Invariant]] = {}
+        """For each loop that was not unrolled."""
+
+    def loop(self, loop: ir.Loop, state: State | None) -> State | None:
+        site = LoopSite(self.frames[-1].procedure, loop)
+        state, first = self.turn(loop, state)  # Jumps from outside land in this turn.
+        if not state:
+            return first
+        if site in self.candidates or (ends := self._unrolled(site, state)) is None:
+            ends = [self._any_later_turn(site, state)]
+        return self.branching.merge([first, *ends])
+
+    def _unrolled(self, site: LoopSite, start: State) -> list[State | None] | None:
+        """The states that fall out of the later turns. None, and no change, if those go on."""
+        frame, events = self.frames[-1], len(self.events)
+        waiting = {label: [*states] for label, states in frame.waiting.items()}
+        discarded, size = self.discarded_terms, self.smt.size
+        state, ends, open_turns = State(start.guard, start.memory.copy()), list[State | None](), 1
+        for turns in range(2, MOST_TURNS):
+            if not self.is_affordable or self.smt.size > size + _MOST_TERMS:
+                break
+            counters = self.counters.copy()
+            following, fallen = self.turn(site.loop, state)
+            ends.append(fallen)
+            if not following:
+                return ends
+            state = following
+            if self.counters == counters and (open_turns := open_turns + 1) in OPEN_TURNS:
+                if isinstance(
+                    self.solver.check(state.guard, [], [], self._allowance, _EFFORT), Core
+                ):
+                    self.events.append(LoopBound(site, turns))
+                    return ends
+                if open_turns == OPEN_TURNS[-1]:
+                    break
+        del self.events[events:]
+        frame.waiting.clear()
+        frame.waiting.update(waiting)
+        self.discarded_terms = discarded + self.smt.size - size
+        return None
+
+    def _any_later_turn(self, site: LoopSite, state: State) -> State | None:
+        effects = self.graph.loop_effects(site.loop)
+        if site not in self.candidates:
+            self.candidates[site] = self._candidates(site, effects)
+        places = [
+            p for p in places_of(self.candidates[site]) if self._is_visible(p.extent.variable)
+        ]
+        self.note_point(site, places, state, is_check=True)
+        self.forget(effects, state)
+        self.note_point(site, places, state, is_check=False)
+        self.check_state(state, may_reenter=False)  # It may be waiting for an interrupt.
+        following, fallen = self.turn(site.loop, state)
+        if following:
+            self.note_point(site, places, following, is_check=True)
+        return fallen
+
+    def _is_visible(self, variable: ir.Variable) -> bool:
+        return variable.owner == self.frames[-1].procedure.name or bool(
+            self.object_in_use(variable)
+        )
+
+    def _candidates(self, site: LoopSite, effects: Effects) -> list[Invariant]:
+        if not self.is_affordable:
+            return []
+        written = [*effects.written]
+        if effects.calls_outside or effects.calls_pointer:
+            written += self.callbacks(may_reenter=effects.calls_pointer).written
+        used = [p for v in effects.used if self._is_visible(v) for p in places_in(v)]
+        changed = [p for p in used if any(map(p.extent.overlaps, written))][:_MOST_PLACES]
+        guesses = self.facts.candidates_in(site.procedure)
+        fixed = [p for p in (*guesses.compared_with(changed), *used) if p not in changed]
+        candidates = guesses.about(changed, [*dict.fromkeys(fixed)][:_MOST_PLACES])
+        if self.context is Context.OUTSIDE_CALL and self.knows_statics:
+            near = set(self.facts.state_near({each.variable: None for each in written}))
+            candidates += (each for each in self.facts.state_candidates if each[0].place in near)
+        return [*dict.fromkeys(candidates)]

@@ -1,0 +1,77 @@
+"""Keeps the greatest set of candidate invariants that is inductive.
+
+It is Houdini (Flanagan and Leino, 2001), over the loops of a run and the static state at once.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from casewright.solve.smt.incremental import Allowance, Core
+from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.solve.smt.terms import Term
+from casewright.sources.c.proofs.abstract_run import AbstractRun
+from casewright.sources.c.proofs.events import InvariantPoint
+from casewright.sources.c.proofs.invariants import Atom, Invariant, strongest
+from casewright.sources.c.proofs.places import Place
+
+Checks = Sequence[tuple[int, InvariantPoint]]
+
+
+def settle_state(writers: Sequence[AbstractRun], allowance: Allowance) -> None:
+    """Drop the shared candidates that an outside call of one of these functions can break."""
+    count = None
+    while writers and count != (count := len(writers[0].invariants[None])):
+        for run in writers:
+            _weaken(run, [(time, each) for time, each in run.points if each.is_check], allowance)
+    for run in writers:
+        run.are_loops_settled = True
+
+
+def settle_loops(run: AbstractRun, allowance: Allowance) -> None:
+    """Drop the candidates that a run's loops can break. The static state must be settled."""
+    if not run.are_loops_settled:
+        _weaken(
+            run, [(t, each) for t, each in run.points if each.is_check and each.scope], allowance
+        )
+        run.are_loops_settled = True
+
+
+def breaking(
+    run: AbstractRun, time: int, point: InvariantPoint, invariants: Sequence[Invariant]
+) -> Term:
+    """That a check finds one of some invariants false."""
+    holds = run.smt.all_(run.holds_at(time, point, each) for each in invariants)
+    return run.at(time, run.reached(point.guard), run.smt.not_(holds))
+
+
+def _weaken(run: AbstractRun, checks: Checks, allowance: Allowance) -> None:
+    asked = [
+        term for _, each in checks for term in (run.reached(each.guard), *each.values.values())
+    ]
+    while True:
+        current = {scope: strongest(each) for scope, each in run.invariants.items()}
+        broken = run.smt.any_(
+            breaking(run, time, each, current[each.scope]) for time, each in checks
+        )
+        if isinstance(found := run.find(broken, asked, allowance), Core):
+            return
+        for time, point in checks:
+            invariants = run.invariants[point.scope]
+            if not found:
+                invariants[:] = [each for each in invariants if each[0].place not in point.values]
+            elif time <= found.horizon and found.model(run.reached(point.guard)):
+                values = {place: found.model(term) for place, term in point.values.items()}
+                invariants[:] = true_of(run.smt, invariants, values)
+
+
+def true_of(
+    smt: IntervalBuilder, invariants: Sequence[Invariant], values: Mapping[Place, Term]
+) -> list[Invariant]:
+    """The invariants that plainly hold of some values, or that speak of other places."""
+
+    @cache
+    def holds(atom: Atom) -> bool:
+        is_known = all(place in values for place in atom.places)
+        return not is_known or atom.term(smt, values.__getitem__) is True
+
+    return [each for each in invariants if any(map(holds, each))]

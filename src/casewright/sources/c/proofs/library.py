@@ -1,0 +1,29 @@
+"""The library functions that neither call the program back nor keep a pointer."""
+
+import re
+
+from casewright.sources.c.program.instructions import Procedure
+
+_READS_ONLY = re.compile(
+    r"mem(cmp|chr)|str(n?len|n?cmp|r?chr|c?spn|pbrk|str)|l{0,2}abs|(fabs|fmin|fmax|floor|ceil|trunc)f?"
+    r"|is(alnum|alpha|blank|cntrl|x?digit|graph|lower|upper|print|punct|space|nan|inf(_sign)?|finite)"
+    r"|to(lower|upper)|__ctype_\w+_loc|(popcount|clz|ctz|parity|ffs)l{0,2}|bswap\d+|signbitf?"
+)
+_WRITES = re.compile(
+    r"mem(cpy|move|set)|strn?(cpy|cat|dup)|v?sn?printf|v?f?printf|v?sscanf|f?puts|putchar|fputc"
+    r"|[mc]alloc|realloc|free|ato(i|f|l|ll)|s?rand|[su]?(add|sub|mul)l{0,2}_overflow|__errno_location"
+    r"|(a?(sin|cos|tan)h?|atan2|exp2?|log(2|10)?|pow|sqrt|cbrt|hypot|fmod|l{0,2}round|ldexp)[fl]?"
+)
+
+
+def _is_among(names: re.Pattern[str], procedure: Procedure) -> bool:
+    return procedure.is_library and bool(names.fullmatch(procedure.name.removeprefix("__builtin_")))
+
+
+def only_reads(procedure: Procedure) -> bool:
+    return _is_among(_READS_ONLY, procedure)
+
+
+def is_self_contained(procedure: Procedure) -> bool:
+    """Whether it changes nothing but what its arguments point to, and the library's own data."""
+    return procedure.body is None and (only_reads(procedure) or _is_among(_WRITES, procedure))

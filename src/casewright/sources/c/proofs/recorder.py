@@ -1,0 +1,114 @@
+"""Executes code so that no undefined or uncertain value is relied on, and lists what it meets."""
+
+from abc import ABC
+from itertools import count
+from typing import cast
+
+from casewright.model.c_types import FloatType, IntegerType
+from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.solve.smt.terms import Term, TermNode
+from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.proofs.events import Assumption, Defined, Event, Operands, Test
+from casewright.sources.c.proofs.facts import UnitFacts
+from casewright.sources.c.proofs.float_model import FloatModel
+from casewright.sources.c.symbolic.evaluator import Frame
+from casewright.sources.c.symbolic.executor import Executor
+from casewright.sources.c.symbolic.operators import Require
+from casewright.sources.c.symbolic.state import State
+from casewright.sources.c.symbolic.trace import Arrival
+from casewright.sources.c.symbolic.values import Value
+from casewright.sources.c.syntax.tree import Span
+
+_MOST_UNBOUNDED_OFFSETS = 32
+
+
+class Recorder(Executor, ABC):
+    def __init__(self, facts: UnitFacts, smt: IntervalBuilder) -> None:
+        super().__init__(facts.unit.program, smt)
+        self.access.most_unbounded_offsets = _MOST_UNBOUNDED_OFFSETS
+        self.facts, self.events = facts, list[Event]()
+        self.steps = 0
+        self.executed: set[int] = set()
+        """The identities of the instructions that some state has reached."""
+        self.counters: dict[int, tuple[Value, Value]] = {}
+        """The latest operands of each comparison of constants, by its identity."""
+        self._operands: Operands | None = None
+        self._latest: dict[tuple[Frame, int], Test] = {}
+        self._evaluations = count(1)
+
+    def requirer(self, span: Span, state: State) -> Require:
+        def require(holds: Term, failure: str, *, may_be_assumed: bool = True) -> None:
+            if may_be_assumed and (holds := self.branching.under(state.guard, holds)) is not True:
+                premise = Defined(self.site(span), failure)
+                self.events.append(Assumption(premise, state.guard, holds))
+
+        return require
+
+    def value(self, expression: ir.Expression, state: State) -> Value:
+        """The value, which is arbitrary where it is undefined. So a proof names what it assumes."""
+        start, type = len(self.events), expression.type
+        value = super().value(expression, state)
+        if isinstance(type, FloatType) and self._is_uncertain(expression):
+            return self.access.any_value(type)
+        if len(self.events) == start or not isinstance(type, IntegerType):
+            return value
+        span = getattr(expression, "span", None)
+        defined = self.smt.all_(
+            each.holds
+            for each in cast(list[Assumption], self.events[start:])
+            if isinstance(each.premise, Defined) and each.premise.site.span == span
+            if "null" not in each.premise.failure
+        )
+        if defined is True:
+            return value
+        return self.smt.ite(defined, cast(Term, value), cast(Term, self.access.any_value(type)))
+
+    def _is_uncertain(self, expression: ir.Expression) -> bool:
+        is_sum = isinstance(expression, ir.Arithmetic) and expression.operator in ("+", "-")
+        model = self.facts.float_model
+        return model is FloatModel.LOOSE or (model is FloatModel.CONTRACTED and is_sum)
+
+    def binary(self, node: ir.Arithmetic | ir.Compare, a: Value, b: Value, state: State) -> Value:
+        result = super().binary(node, a, b, state)
+        if isinstance(node, ir.Compare) and isinstance(result, int):
+            if not isinstance(a, TermNode) and not isinstance(b, TermNode):
+                self.counters[id(node)] = a, b
+            if isinstance(node.left.type, IntegerType):
+                ranges = (self.smt.interval(cast(Term, each)) for each in (a, b))
+                self._operands = Operands(node, *ranges)
+        return result
+
+    def execute(self, instruction: ir.Instruction, state: State) -> State | None:
+        self.steps += 1
+        self.executed.add(id(instruction))
+        match instruction:
+            case ir.ConditionProbe():
+                self._note_test(instruction, state)
+            case ir.StatementProbe():
+                self.events.append(Arrival(self.frames[-1].procedure, instruction, state.guard))
+            case ir.Jump(_, ir.Compare(span=span) as differs) if label := self.case_label(span):
+                matches = self.smt.not_(self.truth(differs, state))
+                self.events.append(Test(self.site(label), state.guard, matches))
+                return super().execute(instruction, state)
+            case _:
+                return super().execute(instruction, state)
+        return state
+
+    def case_label(self, span: Span) -> Span | None:
+        return self.facts.case_labels(self.frames[-1].procedure).get(span.start)
+
+    def _note_test(self, probe: ir.ConditionProbe, state: State) -> None:
+        frame = self.frames[-1]
+        span = self.facts.decisions(frame.procedure)[probe.decision].conditions[probe.position]
+        latest = self._latest.get((frame, probe.decision))
+        if latest and latest.probe and latest.probe.position < probe.position:
+            evaluation = latest.evaluation
+        else:
+            evaluation = next(self._evaluations)
+        operands, self._operands = self._operands, None
+        if operands and operands.comparison.span != span:
+            operands = None
+        truth = self.truth(probe.value, state)
+        test = Test(self.site(span), state.guard, truth, probe, evaluation, operands)
+        self.events.append(test)
+        self._latest[frame, probe.decision] = test
