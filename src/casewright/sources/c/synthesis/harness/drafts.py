@@ -162,7 +162,7 @@ def reached_from(roots: list[Part]) -> list[Part]:
 
 def _inside(part: Part) -> Iterator[Part]:
     match part:
-        case Pointer(target=Block() | StubDraft() as target):
+        case Pointer(target=Block() | StubDraft() as target, is_end=False):
             yield target
         case Struct() | Array():
             yield from part.parts
