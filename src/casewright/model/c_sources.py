@@ -33,6 +33,7 @@ class Notation:
     """How a source writes its values, so that its tests can write them alike."""
 
     hexadecimal: frozenset[int] = frozenset()
+    decimal: frozenset[int] = frozenset()
     characters: frozenset[int] = frozenset()
     bit_patterns: frozenset[str] = frozenset()
     """The variables and members to which it applies bitwise operators."""

@@ -386,7 +386,7 @@ def test_reports_show_a_case_in_the_notation_of_c(awkward):
     ]
     assert stubs.outcome == (
         "9; calls default_limits(), sensor_read(3, not NULL) (4 times), "
-        'bus_send({0x55, 5}, _, &device), trace("sum %d")'
+        'bus_send({0x55, 0x05}, _, &device), trace("sum %d")'
     )
     sequence = describe(CTest(source, scripts["earlier result"]))
     assert sequence.steps[1:] == ["result1 = limits_of(&motor) -> &motor.limits", "width(result1)"]

@@ -133,7 +133,7 @@ def _expected(check: Check, name: str, values: ValuePrinter) -> str:
 
 def _elements(elements: Sequence[CValue], type: CType, name: str, values: ValuePrinter) -> str:
     """Such as `ELEMENTS(int, 1, 2)`, or `ELEMENTS(int, 1, [63] = 0)` if many end in zeros."""
-    items = [values.initialiser(each, type, name) for each in elements]
+    items = values.elements(elements, type, name)
     used = max((at + 1 for at, each in enumerate(elements) if not is_zero(each)), default=0)
     if len(items) - used > _MOST_LAST_ZEROS:
         items[used:] = [f"[{len(items) - 1}] = {items[-1]}"]

@@ -1,7 +1,6 @@
 """Writes a whole test file: the source, the helpers that its tests use, its stubs and its tests."""
 
 import re
-import textwrap
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
@@ -119,7 +118,7 @@ class _FileWriter:
             values.functions = {stub: writer.name for stub, writer in writers.items()}
             body = BodyWriter(script, values, self._assertions).statements(queued, writers)
             comment = layout.block_comment(
-                [id, *(line for each in about for line in _wrapped(each))]
+                [id, *(line for each in about for line in layout.list_item(each))]
             )
             yield f"{comment}\n{layout.function(f'{linkage}void {name}(void)', body)}"
 
@@ -174,10 +173,6 @@ class _FileWriter:
         text = _templates().get_template(f"{template}.c.jinja").render(facts)
         pieces = re.split(r"(?<=    RESTORE\()(\w+)", re.sub(r"\n{3,}", "\n\n", text).strip())
         return "".join(each if at % 2 else self._names.own(each) for at, each in enumerate(pieces))
-
-
-def _wrapped(line: str) -> list[str]:
-    return textwrap.wrap(line, layout.WIDTH - 4, initial_indent="  ", subsequent_indent="      ")
 
 
 def _section(title: str, parts: Sequence[str]) -> list[str]:

@@ -33,6 +33,12 @@ def block_comment(lines: Iterable[str]) -> str:
     return "\n".join([f"/* {first}", *(f" * {line}".rstrip() for line in rest), " */"])
 
 
+def list_item(text: str) -> list[str]:
+    """The indented lines of a sentence in a comment. What it quotes in backticks stays whole."""
+    first, *rest = _filled(re.findall(r"(?:`[^`]*`|\S)+", text), WIDTH - 9) or [""]
+    return [f"  {first}", *(f"      {line}" for line in rest)]
+
+
 def broken(line: str) -> Iterator[str]:
     """A line as several that fit, broken at the commas of its longest pair of brackets."""
     indent = line[: len(line) - len(line.lstrip())]

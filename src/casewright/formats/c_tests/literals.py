@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from casewright.model.c_sources import Notation
 from casewright.model.c_types import FloatType, IntegerType
@@ -31,18 +32,26 @@ def integer(value: int, type: IntegerType, name: str, notation: Notation) -> str
         return f"({type.name})((unsigned __int128){high:#x}u << 64 | {low:#x}u)"
     if type.size == 1 and _is_character(value, type, name, notation):
         return "'" + (_ESCAPES.get(value) or {0: r"\0", 0x27: r"\'"}.get(value, chr(value))) + "'"
-    if value > _LARGEST_DIGIT and is_hexadecimal(value, type, name, notation):
+    if value > _LARGEST_DIGIT and _is_hexadecimal(value, type, name, notation):
         digits = 2 * math.ceil(value.bit_length() / 8)
         return f"0x{value:0{digits}X}" + "u" * (type.size > 1 and not type.machine.signed)
     return _near_limit(value, type) or _decimal(value)
 
 
-def is_hexadecimal(value: int, type: IntegerType, name: str, notation: Notation) -> bool:
-    """Whether the source treats the variable as bits, or writes this number in hexadecimal."""
-    if name in notation.bit_patterns and not type.machine.signed:
-        return True
-    near = {value - 1, value, value + 1} if value > 0xFF else {value}
-    return value > _LARGEST_DIGIT and not near.isdisjoint(notation.hexadecimal)
+def _is_hexadecimal(value: int, type: IntegerType, name: str, notation: Notation) -> bool:
+    """Whether the source writes such a number so, or else treats the variable as bits."""
+    near = {value - 1, value, value + 1}
+    is_bits = name in notation.bit_patterns and not type.machine.signed
+    if value in notation.hexadecimal:
+        return is_bits or value not in notation.decimal
+    return near.isdisjoint(notation.decimal) and (is_bits or bool(near & notation.hexadecimal))
+
+
+def in_one_base(items: Sequence[str]) -> list[str]:
+    """The elements of an array, all in hexadecimal if any is."""
+    if not any(each.startswith("0x") for each in items):
+        return [*items]
+    return [f"0x{int(each):02X}" if each.isdigit() else each for each in items]
 
 
 def _is_character(value: int, type: IntegerType, name: str, notation: Notation) -> bool:

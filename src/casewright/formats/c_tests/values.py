@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -32,6 +32,8 @@ from casewright.model.c_types import (
     qualified_like,
 )
 
+_SHORT_ARRAY = 4
+"""The most elements of an array that is written with all its zeros."""
 SHOWN_RESULT = {RESULT: "result"}
 
 
@@ -166,10 +168,14 @@ class ValuePrinter:
         used = elements[: int(given[-1].designator[1:-1]) + 1] if given else ()
         if (text := self._as_text(used, type)) is not None:
             return literals.string(text)
-        has_gaps = len(used) > (len(given) if is_aggregate(type.element) else 2 * len(given) + 2)
-        if has_gaps:
+        if given and (type.length or 0) <= _SHORT_ARRAY and not is_aggregate(type.element):
+            used = elements_of(value, type)
+        if len(used) > (len(given) if is_aggregate(type.element) else 2 * len(given) + 2):
             return _braces(self._designated(part, name) for part in given)
-        return _braces(self.initialiser(each, type.element, name) for each in used)
+        return _braces(self.elements(used, type.element, name))
+
+    def elements(self, values: Sequence[CValue], type: CType, name: str) -> list[str]:
+        return literals.in_one_base([self.initialiser(each, type, name) for each in values])
 
     def _as_text(self, elements: tuple[CValue, ...], type: ArrayType) -> bytes | None:
         """The characters of an array that holds a string and its terminator."""
@@ -258,5 +264,5 @@ class ValuePrinter:
         return tidied(TOKEN.sub(replacement, expression))
 
 
-def _braces(items: Iterator[str]) -> str:
+def _braces(items: Iterable[str]) -> str:
     return "{" + (", ".join(items) or "0") + "}"

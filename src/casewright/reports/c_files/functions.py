@@ -1,7 +1,6 @@
 """The C file that tests the functions of a source."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,22 +11,34 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Case, Suite
 
+_MOST_FAULTS = 2
+
 
 def render(result: Result, options: ReportOptions) -> bytes:
     assert options.output
-    tests = [(case, test) for suite in result.suites for case, test in _tests(suite)]
-    named = [NamedTest(case.id, test.script, [*_obligations(case, result)]) for case, test in tests]
-    source = tests[0][1].source if tests else None
+    tests = [(suite, case, test) for suite in result.suites for case, test in _tests(suite)]
+    named = [
+        NamedTest(case.id, test.script, _purposes(result, case.id, suite.subject))
+        for suite, case, test in tests
+    ]
+    source = tests[0][2].source if tests else None
     return file_text(source, named, options.output, options.framework).encode(
         errors="surrogateescape"
     )
 
 
-def _obligations(case: Case, result: Result) -> Iterator[str]:
-    """What a case is there for. Another function's obligation is given with its name."""
+def _purposes(result: Result, case_id: str, subject: str) -> list[str]:
+    """The obligations that a case meets; or without any, the faults that it is there to detect."""
+    obligations, faults = [], []
     for suite in result.suites:
-        owner = "" if any(each is case for each in suite.cases) else f"{suite.subject} "
-        yield from (f"{owner}{o.id}: {o.text}" for o in suite.obligations if case.id in o.cases)
+        owner = f" in {suite.subject}" * (suite.subject != subject)
+        obligations += [
+            f"{o.text} [{o.id}{owner}]" for o in suite.obligations if case_id in o.cases
+        ]
+        faults += [mutant for mutant in suite.mutants or () if case_id in mutant.detected_by]
+    faults.sort(key=lambda mutant: (len(mutant.detected_by), mutant.detected_by[0] != case_id))
+    texts = (mutant.text.replace("→", "->") for mutant in faults[:_MOST_FAULTS])
+    return obligations or [f"detects the fault at {text}" for text in texts]
 
 
 def _tests(suite: Suite) -> list[tuple[Case, CTest]]:

@@ -94,6 +94,7 @@ def _notation(unit: Unit) -> Notation:
     characters = re.findall(r"'(\\[nrt]|[ -~])'", code)
     return Notation(
         hexadecimal=frozenset(int(each, 16) for each in re.findall(r"\b0[xX][\da-fA-F]+", code)),
+        decimal=frozenset(map(int, re.findall(r"\b([1-9]\d{1,19})[uUlL]*\b", code))),
         characters=frozenset(
             ord(each.encode().decode("unicode_escape")) for each in characters if each != "\\"
         ),
