@@ -55,25 +55,28 @@ def _commands(file: ParsedFile, path: Path, builds: MeasuredBuilds) -> list[Foun
 
 
 def _engines(file: ParsedFile, units: Sequence[Unit]) -> dict[ParsedScope, list[Prover]]:
-    """For each scope, the provers of the units that have every function as it was measured."""
+    """For each scope, the provers of the units that give it as it was measured.
+
+    A proof about one function rests on all the others, which call it or share its data. So there
+    are none unless some unit gives every function as it was measured.
+    """
     measured = {scope: form_of(scope.node).identity() for scope in file.scopes}
-    engines = {scope: list[Prover]() for scope in file.scopes}
-    others = set[str]()
+    engines, differing = {scope: list[Prover]() for scope in file.scopes}, list[set[str]]()
     for unit in units:
         own = {function.name: form_of(function).identity() for function in unit.own_functions}
         agreeing = [scope for scope in file.scopes if own.get(scope.name) == measured[scope]]
-        # A proof about one function rests on all the others, which call it or share its data.
-        if differing := own.keys() - {scope.name for scope in agreeing}:
-            others |= differing
-            continue
+        differing.append(own.keys() - {scope.name for scope in agreeing})
         engine = prover_of(unit, file.options.proof_seconds)
         for scope in (scope for scope in agreeing if not scope.unmeasured):
             engines[scope].append(engine)
-    others = others or {s.name for s in file.scopes if not engines[s] and not s.unmeasured}
-    if others:
-        names = listed([f"`{name}`" for name in sorted(others)])
-        message = f"nothing is proved of this file, since its flags do not give {names} as measured"
+    fewest = min(differing, key=len)
+    if names := fewest or {s.name for s in file.scopes if not engines[s] and not s.unmeasured}:
+        quoted = listed([f"`{name}`" for name in sorted(names)])
+        message = (
+            f"nothing is proved of this file, since its flags do not give {quoted} as measured"
+            if fewest
+            else f"nothing is proved of a form of {quoted} that the file's flags do not give"
+        )
         hint = "compile the file by itself, with the macros that its tests define before it"
         file.log.warn("unproved", message, Place(file.name), hint)
-        return {scope: [] for scope in file.scopes}
-    return engines
+    return {scope: [] if fewest else found for scope, found in engines.items()}

@@ -139,6 +139,8 @@ class _Comparison:
                 if x != y and repr(x) != repr(y):
                     raise _Difference(f"a constant is {x!r} on the target, and {y!r} on the host")
             case ir.Unknown(), ir.Unknown():
+                if target.likely is not None:
+                    raise _Difference("it uses a value that the compiler or the linker chooses")
                 self._types(target.type, host.type)
             case ir.Temporary(), ir.Temporary():
                 self._pair(target, host)
