@@ -81,7 +81,11 @@ def test_each_command_writes_each_of_its_formats(source):
             assert {form_of(case) for suite in result.suites for case in suite.cases} == {
                 source.traits.case_form
             }
-    compile(Path("generate_out.py").read_text("utf-8"), "generate_out.py", "exec")
+    if name.endswith(".c"):
+        subprocess.run(["cc", "generate_out.c", "-lm", "-o", "tests"], check=True)
+        subprocess.run(["./tests"], check=True)
+    else:
+        compile(Path("generate_out.py").read_text("utf-8"), "generate_out.py", "exec")
     assert source.traits.noun.capitalize() in Path("generate_out.html").read_text("utf-8")
 
 

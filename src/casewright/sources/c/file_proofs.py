@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from casewright.coverage.outline import ParsedCase, ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import ParsedFile
 from casewright.coverage.paths import ParsedStatement, Route
 from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.program.instructions import StatementProbe
 from casewright.sources.c.proofs import Prover
 from casewright.sources.c.reporting.function_outline import Probed
 from casewright.sources.c.reporting.source_map import SourceMap
@@ -45,6 +47,22 @@ def quoting(unit: Unit) -> Callable[[str, Span], tuple[str, int]]:
         return " ".join(procedure.text[span.start : span.end].split()) if procedure else "", 0
 
     return quote
+
+
+def against_preconditions(unit: Unit, function: str, seconds: float) -> str | None:
+    """Why no call from outside meets a function's assumptions, if none does.
+
+    Calls from inside need not meet them, so the question is about a copy that nothing calls.
+    """
+    name, start = f"{function} from outside", StatementProbe("statement", 0)
+    procedures = unit.program.procedures
+    copy = replace(
+        procedures[function], name=name, body=[start], address_taken=False, is_used_unseen=False
+    )
+    program = replace(unit.program, procedures=procedures | {name: copy})
+    given = {**unit.preconditions, name: unit.preconditions[function]}
+    prover = prover_of(replace(unit, program=program, preconditions=given), seconds)
+    return prover.against_statement(name, start.kind, start.number)
 
 
 class _Probe(NamedTuple):

@@ -19,6 +19,7 @@ from casewright.sources.c.building.host import host_unit
 from casewright.sources.c.building.host_differences import host_differences
 from casewright.sources.c.building.unit import read_unit
 from casewright.sources.c.compiler.build_command import BuildCommand
+from casewright.sources.c.file_proofs import against_preconditions
 from casewright.sources.c.imports.imported_file import choose_data
 from casewright.sources.c.parsed_file import LANGUAGE
 from casewright.sources.c.reporting.selection import CPP, CSelection
@@ -158,8 +159,6 @@ def _edited_header(recorded: FileData, path: Path) -> str:
 def _require_satisfiable(file: UnitFile) -> None:
     """Raises `InputError` if no input meets the assumptions of a function."""
     for scope in (scope for scope in file.functions if scope.name in file.unit.preconditions):
-        first = next((each for each in scope.statements if each.kind != "silent"), None)
-        why = first and file.engine.against_statement(scope.name, "statement", file.numbers[first])
-        if why:
+        if why := against_preconditions(file.unit, scope.name, file.options.proof_seconds):
             message = f"no input meets the preconditions of `{scope.name}`: {why}"
             raise refusal("contradiction", message, file.place(scope.lines.start))

@@ -25,7 +25,7 @@ int f(unsigned char a, int b) {
     if (b && BOOST && a > 3)            // constant-condition
         total = 2;                      // unreachable
     if (a > 255 &&                      // constant-condition
-        (b || BOOST)) {
+        (b || 1)) {
         total = 3;                      // unreachable!
         if (a > 300) total = 4;
     }
@@ -88,7 +88,9 @@ volatile int port;
 static int inner(int only_here) { return only_here; }
 int put(struct box *to, int index) { return index > LIMIT ? 0 : inner(to->index); }
 int old(text, index) const char *text; long index; { return text[index]; }
-int (*pick(int n))(struct box *, int) { return n ? put : 0; }
+int other(struct box *, int);
+int again(void) { struct box b = {0}; return put(&b, 1); }
+int (*pick(int n))(struct box *, int) { return n ? other : 0; }
 """
 
 
@@ -96,11 +98,12 @@ def test_an_assumption_holds_for_each_function_that_has_its_names():
     texts = ["index < LIMIT // of the box", "mode == ON", "to->index > 0", "strlen(text) < 4", "n"]
     unit = read_unit(Path(write("m.c", ASSUMED)), assumptions=texts)
     given = {name: [texts.index(p.text) for p in each] for name, each in unit.preconditions.items()}
-    assert given == {"put": [0, 1, 2], "old": [0, 1, 3], "pick": [1, 4]}
+    assert given == {"put": [0, 1, 2], "again": [1], "old": [0, 1, 3], "pick": [1, 4]}
     assert [function.name for function in unit.functions.values()] == [
         "inner",
         "put",
         "old",
+        "again",
         "pick",
     ]
 
@@ -122,6 +125,7 @@ def test_proofs_take_an_assumption_as_given():
         ("indx > 0", "unknown-name", "indx"),
         ("only_here > 0", "unknown-name", "external linkage"),
         ("n > 3 && n < 2", "contradiction", "`pick`"),
+        ("to->index > 3 && !to->index", "contradiction", "`put`"),
     ],
 )
 def test_a_bad_assumption_stops_the_run(text, code, words):
@@ -161,7 +165,7 @@ def test_a_report_proves_with_the_flags_of_every_measured_build():
     found, warnings, result = statuses()
     assert (found["a > LIMIT"], found["armed && a"], warnings) == (
         ["infeasible"],
-        ["infeasible"] * 2,
+        ["missing", "infeasible"],
         [],
     )
     assert [s.lines.start for s in result.files[0].statements if s.status == "infeasible"] == [5]
@@ -172,7 +176,8 @@ def test_a_report_proves_with_the_flags_of_every_measured_build():
 
 def test_what_ran_outranks_a_proof():
     build_and_run(
-        '#include "m.c"\nint main(void) { armed = 1; return fire(0); }', "-DCONFIGURED=255"
+        '#include "m.c"\nint main(void) { armed = 1; return fire(0) + over(1); }',
+        "-DCONFIGURED=255",
     )
     found, [warning], _ = statuses()
     assert (found["a > LIMIT"], found["armed && a"]) == (["infeasible"], ["missing"] * 2)
@@ -180,7 +185,7 @@ def test_what_ran_outranks_a_proof():
 
 
 def test_nothing_is_proved_where_the_flags_give_other_code():
-    main = '#define a b\n#include "m.c"\nint main(void) { return 0; }'
+    main = '#define a b\n#include "m.c"\nint main(void) { return over(1); }'
     build_and_run(main, "-DCONFIGURED=255")
     found, [warning], _ = statuses()
     assert (found["a > LIMIT"], "as measured" in warning) == (["missing"], True)

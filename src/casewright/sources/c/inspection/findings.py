@@ -121,7 +121,11 @@ class _FunctionCheck:
             if not pragma and "__builtin_constant_p" not in text:
                 macro = None if position is None else decision.macros.get(position)
                 what = f"`{text}` in `{macro}`" if macro else f"`{text}`"
-                message = f"{what} is always {str(value).lower()}: {reason}"
+                repeated = f"`{text}` (line {extent.line}) is never {str(not value).lower()}"
+                why = (
+                    reason.removeprefix(repeated) if reason.startswith(repeated) else f": {reason}"
+                )
+                message = f"{what} is always {str(value).lower()}{why}"
                 place = Place(self._file.name, extent.line, extent.column)
                 yield self._finding("constant-condition", place, message)
 
@@ -143,10 +147,11 @@ class _FunctionCheck:
                 place, message = self._file.place(statement.line), f"this can never run: {why}"
                 yield self._finding("unreachable", place, message, error=is_error)
             follows_dead = bool(why)
+            is_justified = bool(self._exclusions and self._exclusions.on_statement(statement))
             for inner in self._file.blocks(statement):
                 is_excused = excused or is_default or self._is_configurable(statement)
                 yield from self._unreachable(
-                    inner.statements, excused=is_excused, follows_dead=follows_dead
+                    inner.statements, excused=is_excused, follows_dead=follows_dead or is_justified
                 )
 
     def _is_by_design(self, first: ParsedStatement) -> bool:
