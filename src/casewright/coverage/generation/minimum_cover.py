@@ -32,6 +32,13 @@ def minimum_cover(
     return [*set_bits(smallest_cover(sets, choices, Deadline(_SECONDS)).points)]
 
 
+def least_items(sides: Sequence[Coverage]) -> int:
+    """A lower bound on the number of items that have one in each of some sets."""
+    bits = {item: 1 << at for at, item in enumerate(sorted(frozenset().union(*sides)))}
+    sets = [union(bits[item] for item in side) for side in sides]
+    return smallest_cover(sets, (), Deadline(_SECONDS)).bound if sets else 0
+
+
 def duties(
     tests: Sequence[Coverage], goals: Sequence[CoverageGoal], known: Coverage
 ) -> dict[int, list[Coverage]]:

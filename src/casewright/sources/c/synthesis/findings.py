@@ -19,7 +19,11 @@ _CRASHES = ("timeout", "stack-overflow", "crash")
 
 def findings_of(crashes: Iterable[Crash], file: UnitFile, harness: Harness) -> Iterator[Finding]:
     """A fault is an error only if no caller could avoid it, since that may be a caller's duty."""
-    for script, fault, contract in crashes:
+    distinct: dict[tuple[str, int, str], Crash] = {}
+    for crash in crashes:
+        where = crash.fault.file if crash.fault.line else crash.script.calls[-1].function
+        distinct.setdefault((where, crash.fault.line, crash.fault.kind), crash)
+    for script, fault, contract in distinct.values():
         call, test = (
             script.calls[min(fault.call, len(script.calls) - 1)],
             CTest(source_of(file.host), script),

@@ -4,7 +4,8 @@ The compiled search meets most. The prover is asked of what it leaves open, and 
 is open still. The search then goes on from the solver's answers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from casewright.coverage.generation.obligations import CodeObligation
@@ -14,6 +15,7 @@ from casewright.model.c_scripts import CScript
 from casewright.model.suites import Status
 from casewright.sources.c.file_proofs import quoting
 from casewright.sources.c.synthesis import solving
+from casewright.sources.c.synthesis.containment import REPORT_IT, contained
 from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.obligations import obligations_of
 from casewright.sources.c.synthesis.obstacles import ObstacleLog
@@ -49,6 +51,8 @@ class Searches:
         self._unproved = {scope: self._scored(unproved, scope) for scope in scopes}
         self.obligations = {scope: found for scope, found in self._unproved.items() if found}
         """One is `missing` unless the existing tests, a proof or a pragma have settled it."""
+        self._solved: dict[ParsedScope, list[CScript]] = {scope: [] for scope in scopes}
+        """The shapes that the solver has been given."""
         self._refuted: set[CoverageItem] = set()
         self._reads: dict[CoverageItem, str] = {}
         """For what only changing hardware can cover: the reads that it needs."""
@@ -63,21 +67,29 @@ class Searches:
     def run(self) -> None:
         options, procedures = self._options, self._file.host.program.procedures
         scopes = sorted(self.obligations, key=lambda scope: not procedures[scope.name].is_external)
-        for scope in scopes:
-            self._pursue(scope, _FIRST_RUNS, _FIRST_PATIENCE)
-            options.advance(0.15)
-        for scope in scopes:
-            self._prove(scope)
-            self._solve(scope, _SOLVING, self.shapes(scope.name, self._wanted(scope)))
-            self._find_reads(scope)
-            options.advance(0.3)
-        for scope in scopes:
-            tried = self.shapes(scope.name, self._wanted(scope))
-            self._pursue(scope, _LATER_RUNS, _LATER_PATIENCE)
-            shapes = self.shapes(scope.name, self._wanted(scope))
-            self._solve(scope, _SOLVING_AGAIN, [each for each in shapes if each not in tried])
-            self._find_faults(scope)
-            options.advance(0.25)
+        stages: list[tuple[str, Callable[[ParsedScope], None], float]] = [
+            ("searching for tests of", self._search_briefly, 0.15),
+            ("proving", self._prove, 0.15),
+            ("solving for tests of", self._solve_first, 0.15),
+            ("searching for tests of", self._search_on, 0.2),
+            ("looking for undefined behaviour in", self._find_faults, 0.05),
+        ]
+        for step, work, share in stages:
+            for scope in scopes:
+                with contained(self._file, scope, step):
+                    work(scope)
+                options.advance(share)
+
+    def _search_briefly(self, scope: ParsedScope) -> None:
+        self._pursue(scope, _FIRST_RUNS, _FIRST_PATIENCE)
+
+    def _solve_first(self, scope: ParsedScope) -> None:
+        self._solve(scope, _SOLVING)
+        self._find_reads(scope)
+
+    def _search_on(self, scope: ParsedScope) -> None:
+        self._pursue(scope, _LATER_RUNS, _LATER_PATIENCE)
+        self._solve(scope, _SOLVING_AGAIN)
 
     def _open_goals(self, scope: ParsedScope) -> list[CoverageGoal]:
         """The goals that are not met, without what is covered or cannot be."""
@@ -118,9 +130,7 @@ class Searches:
         """Scripts whose numbers a solver may change: plain calls, and those that come nearest."""
         corpus, places = self.inputs.corpus, {*map(place_of, wanted)}
         reaching = [
-            e
-            for e in corpus.entries
-            if function in {*map(function_of, map(place_of, e.run.coverage))}
+            entry for entry in corpus.entries if function in _functions_in(entry.run.coverage)
         ]
         nearest: list[CScript] = []
         while reaching and len(nearest) < _MOST_SHAPES:
@@ -135,8 +145,11 @@ class Searches:
         is_called = any(script.calls[-1].function == function for script in plain)
         return [*plain[:1], *nearest] if is_called else [*nearest, *plain]
 
-    def _solve(self, scope: ParsedScope, share: float, shapes: Sequence[CScript]) -> None:
-        budget, unit = self._options.work(share), self._file.host
+    def _solve(self, scope: ParsedScope, share: float) -> None:
+        budget, unit, wanted = self._options.work(share), self._file.host, self._wanted(scope)
+        shapes = self.shapes(scope.name, wanted) if wanted else []
+        shapes = [shape for shape in shapes if shape not in self._solved[scope]]
+        self._solved[scope] += shapes
         for shape in shapes:
             if not (wanted := self._wanted(scope)) or not budget.left:
                 return
@@ -172,8 +185,7 @@ class Searches:
         wrong = [scope.name for scope, obligation in proved if meets(obligation.goal, seen)]
         if wrong := wrong + sorted(function_of(place_of(item)) for item in self._refuted & seen):
             message = f"nothing is proved here, since a run of `{wrong[0]}` has refuted a proof"
-            hint = "this is a fault in casewright; please report it"
-            self._file.log.warn("unproved", message, self._file.place(1), hint)
+            self._file.log.warn("unproved", message, self._file.place(1), REPORT_IT)
             self.obligations = {scope: self._unproved[scope] for scope in self.obligations}
 
     def why_open(self, scope: ParsedScope, obligation: CodeObligation, confirmed: Coverage) -> str:
@@ -195,3 +207,8 @@ class Searches:
 def _number(item: CoverageItem) -> int:
     """The number of an item's decision."""
     return int(item.where.rpartition(":")[2])
+
+
+@lru_cache(maxsize=1 << 12)
+def _functions_in(coverage: Coverage) -> frozenset[str]:
+    return frozenset(function_of(place_of(item)) for item in coverage)

@@ -5,22 +5,25 @@ from functools import cached_property, partial
 
 from casewright.core.expressions import TRUE
 from casewright.coverage.generation.case_selection import CaseSelection, GeneratedTest
-from casewright.coverage.items import Coverage, CoverageGoal, goal_of, items_in
+from casewright.coverage.items import Coverage, CoverageGoal, goal_of, items_in, meets
 from casewright.coverage.outline import ParsedScope
 from casewright.formats.c_tests import case_of
 from casewright.model.c_scripts import CScript
+from casewright.model.c_sources import CTest
 from casewright.model.decisions import Assumption, Decision
 from casewright.model.findings import Finding
-from casewright.model.suites import Status, Suite
+from casewright.model.suites import Case, Status, Suite
 from casewright.sources.c.building.tested_source import source_of
 from casewright.sources.c.synthesis.candidates import Candidate, Candidates
 from casewright.sources.c.synthesis.findings import findings_of
-from casewright.sources.c.synthesis.minimisation import Minimiser
+from casewright.sources.c.synthesis.lower_bounds import least_calls
+from casewright.sources.c.synthesis.minimisation import Minimiser, is_single_call
 from casewright.sources.c.synthesis.mutation.mutants import CMutant, mutants_of, text_with
 from casewright.sources.c.synthesis.mutation.search import MutantSearch
 from casewright.sources.c.synthesis.options import SynthesisOptions
 from casewright.sources.c.synthesis.running import Runner, Unrunnable, Variant, confirm
 from casewright.sources.c.synthesis.runs import Fault
+from casewright.sources.c.synthesis.search.crashes import Crash
 from casewright.sources.c.synthesis.searches import Searches
 from casewright.sources.c.unit_file import UnitFile
 
@@ -61,7 +64,7 @@ class CSuiteBuilder:
             obligation.goal for obligation in obligations if obligation.status == Status.MISSING
         ]
         self._minimiser.fewest(goals)
-        MutantSearch(self._file.host, searches, self._candidates, self._options).run(self._mutants)
+        MutantSearch(self._file, searches, self._candidates, self._options).run(self._mutants)
         goals += (goal_of(m.detected) for mutants in self._mutants.values() for m in mutants)
         tests = self._confirmed(goals)
         confirmed = frozenset().union(*(test.coverage for test in tests))
@@ -75,6 +78,8 @@ class CSuiteBuilder:
 
     def findings(self) -> list[Finding]:
         crashes = self._searches.inputs.crashes()
+        defects = (each for each in self._candidates.faults if each[1].is_defect)
+        crashes += (Crash(script, fault, None) for script, fault in defects)
         return [*findings_of(crashes, self._file, self._searches.harness)]
 
     def _confirmed(self, goals: Sequence[CoverageGoal]) -> list[_Test]:
@@ -160,10 +165,22 @@ class CSuiteBuilder:
             criterion=self._options.criterion,
             cases=tuple(cases),
             obligations=tuple(obligations),
-            lower_bound=min(1, len(cases)),
+            lower_bound=self._lower_bound(scope, cases, confirmed),
             mutants=selection.reported(mutants, detectors),
             has_all_detectors=self._options.faults,
         )
+
+    def _lower_bound(self, scope: ParsedScope, cases: Sequence[Case], confirmed: Coverage) -> int:
+        """It is above one only where each test makes one call, and nothing else makes any."""
+        searches, procedure = self._searches, self._file.host.program.procedures[scope.name]
+        scripts = (case.script.script for case in cases if isinstance(case.script, CTest))
+        if searches.harness.interface.calls.callers(procedure) or not all(
+            map(is_single_call, scripts)
+        ):
+            return min(1, len(cases))
+        known = confirmed | searches.kept
+        goals = (o.goal for o in searches.obligations[scope] if meets(o.goal, known))
+        return min(max(1, least_calls(scope.node, goals, searches.kept)), len(cases))
 
 
 def _parameters(file: UnitFile, scope: ParsedScope) -> str:

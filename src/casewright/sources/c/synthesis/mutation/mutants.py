@@ -1,5 +1,6 @@
 """Chooses the mutants of each function: those that its generated tests should detect."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -21,6 +22,7 @@ from casewright.sources.c.unit_file import UnitFile
 
 _BOUNDARY_SHIFTS = ("{} < {}", "{} <= {}", "{} > {}", "{} >= {}")
 _LONGEST_CONTEXT = 60
+_SUM = re.compile(r"(0|-?[1-9]\d*) ([-+]) 1")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True, eq=False)
@@ -75,6 +77,8 @@ class _Finder:
 
         before, line = self._quote(function.name, mutation.span)
         after = mutation.template.format(*map(quote, mutation.operands))
+        if (terms := _SUM.fullmatch(after)) and mutation.kind == "constant":
+            after = str(int(terms[1]) + int(f"{terms[2]}1"))
         text, context = f"line {line}: `{before}` → `{after}`", quote(mutation.context)
         if before != context and len(context) <= _LONGEST_CONTEXT:
             text += f" in `{context}`"

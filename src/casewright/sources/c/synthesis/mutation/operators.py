@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from casewright.sources.c.syntax.function_text import FunctionText
-from casewright.sources.c.syntax.libclang import CursorKind, Node
-from casewright.sources.c.syntax.tree import Function, Span
+from casewright.sources.c.syntax.libclang import EXPRESSION_KINDS, CursorKind, Node
+from casewright.sources.c.syntax.tree import LOOPS, Function, Span
 
 _COMPARISONS = {"<": ("<=", "!="), "<=": ("<", "=="), ">": (">=", "!="), ">=": (">", "==")}
 _COMPARISONS |= {"==": ("<=", ">="), "!=": ("<", ">")}
@@ -25,6 +25,7 @@ _WRAPPERS = (CursorKind.PARENTHESES, CursorKind.CAST, CursorKind.UNEXPOSED_EXPRE
 _LEFT_ALONE = (
     *(CursorKind.SIZEOF, CursorKind.ASM, CursorKind.GENERIC, CursorKind.STATEMENT_EXPRESSION),
 )
+_USERS = (*EXPRESSION_KINDS, CursorKind.VARIABLE, CursorKind.RETURN)
 _LARGEST, _SMALLEST = (2**31 - 1, 2**63 - 1), (-(2**31), -(2**63))
 """One more, or one less, may overflow."""
 
@@ -54,6 +55,8 @@ class _Finder:
     def __init__(self, function: Function) -> None:
         self._text, self._decisions = FunctionText(function.text), function.decisions
         self._constant_tests = [c.span for d in self._decisions for c in d.constants]
+        loops = (each for each in function.body.walk() if each.kind in LOOPS)
+        self._loop_tests = {c for loop in loops if loop.test for c in loop.test.conditions}
 
     def can_copy(self, mutation: Mutation) -> bool:
         """Whether its text may stand twice, which a statement expression's labels may not."""
@@ -111,7 +114,7 @@ class _Finder:
             return
         if any(span.holds(test) or test.holds(span) for test in self._constant_tests):
             return
-        context = _span(user) if user.kind in (CursorKind.BINARY, CursorKind.CALL) else span
+        context = _span(user) if user.kind in _USERS else span
         for template in _near_misses(value, node.type):
             yield Mutation("constant", span, template, (span,), context)
 
@@ -127,14 +130,19 @@ class _Finder:
         if operator in _LOGICAL:
             kind, others = "logical", [_LOGICAL[operator]]
         elif operator in _COMPARISONS and not self._is_pointer_test(node):
-            same = _SAME_FROM_ZERO.get(operator) if _has_unsigned_and_zero(node) else None
-            kind, others = "comparison", [each for each in _COMPARISONS[operator] if each != same]
+            kind, others = "comparison", self._other_comparisons(node, operator)
         elif operator in _ARITHMETIC and are_numbers:
             kind, others = "arithmetic", [_ARITHMETIC[operator]]
         else:
             return
         span, operands = _span(node), tuple(map(_span, node.children))
         yield from (Mutation(kind, span, f"{{}} {other} {{}}", operands, span) for other in others)
+
+    def _other_comparisons(self, node: Node, operator: str) -> list[str]:
+        """Those that are likely to differ. A counter does not pass the end of its loop."""
+        same = {_SAME_FROM_ZERO.get(operator)} if _has_unsigned_and_zero(node) else set()
+        same |= {"!="} if _span(node) in self._loop_tests else set()
+        return [other for other in _COMPARISONS[operator] if other not in same]
 
 
 def _near_misses(value: float, type: str) -> list[str]:

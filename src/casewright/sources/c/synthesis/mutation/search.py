@@ -1,46 +1,55 @@
 """Looks for tests that detect the mutants which those for coverage leave, cheapest first."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from random import Random
 
 from casewright.coverage.outline import ParsedScope
-from casewright.model.c_scripts import CScript
+from casewright.model.c_scripts import CScript, reused_results
 from casewright.solve.smt.answers import NoValues
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.synthesis.candidates import Candidates
+from casewright.sources.c.synthesis.containment import contained
 from casewright.sources.c.synthesis.mutation.mutants import CMutant, text_with
 from casewright.sources.c.synthesis.options import SynthesisOptions
 from casewright.sources.c.synthesis.search.corpus import Entry
 from casewright.sources.c.synthesis.search.mutation import Mutation
 from casewright.sources.c.synthesis.searches import Searches
 from casewright.sources.c.synthesis.solving import read_schema, scripts_distinguishing
+from casewright.sources.c.unit_file import UnitFile
 
 _KNOWN_SCRIPTS, _NEW_SCRIPTS = 30, 200
 """The most that are tried for one function: from the corpus, and made by changing those."""
 _NEW_SCRIPTS_PER_MUTANT = 25
-_SOLVING = 0.05
+_STEP = "detecting the mutants of"
+_SOLVING = 0.12
 """A share of a function's time limit."""
 
 
 class MutantSearch:
     def __init__(
-        self, unit: Unit, searches: Searches, candidates: Candidates, options: SynthesisOptions
+        self, file: UnitFile, searches: Searches, candidates: Candidates, options: SynthesisOptions
     ) -> None:
-        self._unit, self._searches, self._options = unit, searches, options
+        self._unit, self._searches, self._options = file.host, searches, options
+        self._file = file
         self._candidates, self._corpus, self._random = candidates, searches.inputs.corpus, Random(0)
         self._hopeless: set[CMutant] = set()
         """Those that no test within the solver's bounds detects."""
 
     def run(self, mutants: Mapping[ParsedScope, Sequence[CMutant]]) -> None:
-        for of_function in mutants.values():
-            self._try_corpus(of_function)
-        left = self._survivors(m for of_function in mutants.values() for m in of_function)
-        schema = read_schema(self._unit, text_with(self._unit, left)) if left else self._unit
         for scope, of_function in mutants.items():
-            if self._survivors(of_function):
-                self._solve(scope, of_function, schema)
-                self._try_changes(scope, of_function)
-            self._options.advance(0.2)
+            with contained(self._file, scope, _STEP):
+                self._try_corpus(of_function)
+                self._try_other_counts(of_function)
+        left = self._survivors(m for of_function in mutants.values() for m in of_function)
+        schema = cache(lambda: read_schema(self._unit, text_with(self._unit, left)))
+        for scope, of_function in mutants.items():
+            with contained(self._file, scope, _STEP):
+                if self._survivors(of_function):
+                    self._solve(scope, of_function, schema())
+                    self._try_changes(scope, of_function)
+            self._options.advance(0.25)
 
     def _survivors(self, mutants: Iterable[CMutant]) -> list[CMutant]:
         """Those that a test can reach, and may yet detect."""
@@ -70,13 +79,25 @@ class MutantSearch:
             for entry in entries:
                 self._candidates.add(entry)
 
+    def _try_other_counts(self, mutants: Sequence[CMutant]) -> None:
+        """Only the last of many equal calls is checked, which hides a count that ends too soon."""
+        for candidate in self._candidates.every:
+            *earlier, last = (script := candidate.entry.script).calls
+            is_wanted = any(m.is_reached(candidate.coverage) for m in mutants[:1])
+            if last.repeats > 1 and is_wanted and not reused_results(script):
+                rounds = (replace(last, repeats=last.repeats - 1), replace(last, repeats=1))
+                for calls in (rounds, rounds * 2):
+                    self._try(replace(script, calls=(*earlier, *calls)), self._survivors(mutants))
+
     def _solve(self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit) -> None:
-        left, budget = self._survivors(mutants), self._options.work(_SOLVING)
-        shapes = self._searches.shapes(scope.name, frozenset().union(*(m.reached_by for m in left)))
-        answers = scripts_distinguishing(
-            schema, self._searches.harness, shapes[:1], [m.number for m in left], budget
-        )
-        self._hopeless.update(m for m in left if answers[m.number] is NoValues.IMPOSSIBLE)
+        left = sorted(self._survivors(mutants), key=lambda mutant: mutant.kind == "arithmetic")
+        budget, searches = self._options.work(_SOLVING), self._searches
+        [shape, *_] = searches.shapes(scope.name, frozenset().union(*(m.reached_by for m in left)))
+        numbers = [mutant.number for mutant in left]
+        answers = scripts_distinguishing(schema, searches.harness, [shape], numbers, budget)
+        subject = self._unit.program.procedures[scope.name]
+        if subject.is_external and not searches.harness.interface.sharing_state(subject):
+            self._hopeless.update(m for m in left if answers[m.number] is NoValues.IMPOSSIBLE)
         for script in dict.fromkeys(each for each in answers.values() if isinstance(each, CScript)):
             self._admit(script)
 
@@ -88,9 +109,12 @@ class MutantSearch:
                 return
             parent = self._random.choice(self._reaching(self._random.choice(left)))
             draft = Mutation(parent, subject, harness, self._corpus, self._random).draft()
-            run = self._searches.obstacles.run(script := harness.script(draft))
-            reached = (mutant for mutant in left if mutant.is_reached(run.coverage))
-            if not run.fault and self._candidates.detected(script, reached):
+            self._try(harness.script(draft), left)
+
+    def _try(self, script: CScript, mutants: Sequence[CMutant]) -> None:
+        if mutants and not (run := self._searches.obstacles.run(script)).fault:
+            reached = (mutant for mutant in mutants if mutant.is_reached(run.coverage))
+            if self._candidates.detected(script, reached):
                 self._admit(script)
 
     def _admit(self, script: CScript) -> None:
