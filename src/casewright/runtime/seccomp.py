@@ -16,54 +16,61 @@ from collections.abc import Callable, Iterator
 
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_APPEND | os.O_CREAT | os.O_TRUNC
 """The flags with which `open` can change a file."""
-_MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
+_MACHINES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7, "i386": 0x40000003}
 """The machines, with their `AUDIT_ARCH`. A system call below has a number for each, or None."""
 _REFUSED = {
-    "creat": (85, None),
-    "truncate": (76, 45),
-    "mkdir": (83, None),
-    "mkdirat": (258, 34),
-    "mknod": (133, None),
-    "mknodat": (259, 33),
-    "link": (86, None),
-    "linkat": (265, 37),
-    "symlink": (88, None),
-    "symlinkat": (266, 36),
-    "rename": (82, None),
-    "renameat": (264, 38),
-    "renameat2": (316, 276),
-    "rmdir": (84, None),
-    "unlink": (87, None),
-    "unlinkat": (263, 35),
-    "chmod": (90, None),
-    "fchmod": (91, 52),
-    "fchmodat": (268, 53),
-    "chown": (92, None),
-    "fchown": (93, 55),
-    "lchown": (94, None),
-    "fchownat": (260, 54),
-    "utime": (132, None),
-    "utimes": (235, None),
-    "futimesat": (261, None),
-    "utimensat": (280, 88),
-    "setxattr": (188, 5),
-    "lsetxattr": (189, 6),
-    "fsetxattr": (190, 7),
-    "removexattr": (197, 14),
-    "lremovexattr": (198, 15),
-    "fremovexattr": (199, 16),
-    "open_by_handle_at": (304, 265),
-    "mount": (165, 40),
-    "bind": (49, 200),
-    "fork": (57, None),
-    "vfork": (58, None),
-    "execve": (59, 221),
-    "execveat": (322, 281),
-    "kill": (62, 129),
+    "creat": (85, None, 8),
+    "truncate": (76, 45, 92),
+    "mkdir": (83, None, 39),
+    "mkdirat": (258, 34, 296),
+    "mknod": (133, None, 14),
+    "mknodat": (259, 33, 297),
+    "link": (86, None, 9),
+    "linkat": (265, 37, 303),
+    "symlink": (88, None, 83),
+    "symlinkat": (266, 36, 304),
+    "rename": (82, None, 38),
+    "renameat": (264, 38, 302),
+    "renameat2": (316, 276, 353),
+    "rmdir": (84, None, 40),
+    "unlink": (87, None, 10),
+    "unlinkat": (263, 35, 301),
+    "chmod": (90, None, 15),
+    "fchmod": (91, 52, 94),
+    "fchmodat": (268, 53, 306),
+    "chown": (92, None, 182),
+    "fchown": (93, 55, 95),
+    "lchown": (94, None, 16),
+    "fchownat": (260, 54, 298),
+    "utime": (132, None, 30),
+    "utimes": (235, None, 271),
+    "futimesat": (261, None, 299),
+    "utimensat": (280, 88, 320),
+    "setxattr": (188, 5, 226),
+    "lsetxattr": (189, 6, 227),
+    "fsetxattr": (190, 7, 228),
+    "removexattr": (197, 14, 235),
+    "lremovexattr": (198, 15, 236),
+    "fremovexattr": (199, 16, 237),
+    "open_by_handle_at": (304, 265, 342),
+    "mount": (165, 40, 21),
+    "bind": (49, 200, 361),
+    "fork": (57, None, 2),
+    "vfork": (58, None, 190),
+    "execve": (59, 221, 11),
+    "execveat": (322, 281, 358),
+    "kill": (62, 129, 37),
+    "truncate64": (None, None, 193),
+    "chown32": (None, None, 212),
+    "fchown32": (None, None, 207),
+    "lchown32": (None, None, 198),
+    "utimensat_time64": (None, None, 412),
+    "socketcall": (None, None, 102),
 }
 _RELATIVE = ("mkdirat", "renameat", "renameat2", "unlinkat", "fchmodat", "utimensat")
 """The refused calls whose first argument is a folder, and which may change the scratch folder."""
-_OPEN, _OPENAT, _IOCTL, _SOCKET, _CLONE = (2, None), (257, 56), (16, 29), (41, 198), (56, 220)
+_OPEN, _OPENAT, _IOCTL = (2, None, 5), (257, 56, 295), (16, 29, 54)
+_SOCKET, _CONNECT, _CLONE = (41, 198, 359), (42, 203, 362), (56, 220, 120)
 _FIRST_NEW = 425
 """Calls from Linux 5.1 on are said not to exist, and libraries fall back on the older ones."""
 _FS_IOC_SETFLAGS, _FS_IOC_FSSETXATTR = 0x40086602, 0x401C5820
@@ -90,11 +97,14 @@ def install_filter(folder: Callable[[], int], *, may_fork: bool, may_listen: boo
     return not prctl(_PR_SET_SECCOMP, word(_SECCOMP_MODE_FILTER), program, word(0), word(0))
 
 
-def filter_program(*, may_fork: bool) -> bytes:
-    """The filter for another program to install, with no agreed descriptor. It may be empty."""
+def filter_program(pointer_size: int, *, may_fork: bool) -> bytes:
+    """The filter for a program that has no audit hook to install. It may be empty."""
     if not _is_supported():
         return b""
-    return b"".join(_program(platform.machine(), None, may_fork, may_listen=False))
+    machine = platform.machine() if pointer_size == 8 else "i386"
+    *rules, allow = _program(machine, None, may_fork, may_listen=False)
+    connect = _CONNECT[list(_MACHINES).index(machine)]
+    return b"".join([*rules, *_on_argument(connect, 0, [_instruction(_RETURN, _TRAP)]), allow])
 
 
 def _is_supported() -> bool:

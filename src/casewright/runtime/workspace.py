@@ -51,10 +51,15 @@ class Workspace:
             finally:
                 self._kill()
 
+    def end(self, leader: int) -> None:
+        """Kills an adopted process with all that it has started."""
+        reaper.kill_group(leader)
+        self._leaders.remove(leader)
+        _running.discard(leader)
+
     def _kill(self) -> None:
         while self._leaders:
-            reaper.kill_group(leader := self._leaders.pop())
-            _running.discard(leader)
+            self.end(self._leaders[-1])
 
     def close(self) -> None:
         self._kill()

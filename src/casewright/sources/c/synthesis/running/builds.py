@@ -1,5 +1,6 @@
 """The builds of a unit, each with the server that runs it."""
 
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import cached_property
@@ -13,6 +14,7 @@ from casewright.sources.c.synthesis.running.compilation import (
     Recipe,
     Unrunnable,
 )
+from casewright.sources.c.synthesis.running.confinement import write_filters
 from casewright.sources.c.synthesis.running.glue import Glue
 from casewright.sources.c.synthesis.running.measurement import MeasuredText
 from casewright.sources.c.synthesis.running.server_process import ServerProcess
@@ -27,11 +29,18 @@ class Builds:
     def __init__(
         self, unit: Unit, glue: Glue, measured: MeasuredText, *, allow_side_effects: bool
     ) -> None:
-        self._glue, self._allow_side_effects = glue, allow_side_effects
+        if sys.platform != "linux":
+            raise Unrunnable("tests of C can be generated only on Linux")
+        self._glue = glue
         self._text = glue.around(measured.text, measured.flag_count, measured.support)
         self._resources = ExitStack()
         self._workspace = self._resources.enter_context(Workspace())
         self._compilers = Compilers(unit, self._workspace)
+        self._filters = write_filters(
+            self._workspace.folder,
+            unit.program.data_model.pointer_size,
+            allow_side_effects=allow_side_effects,
+        )
         self._recipes: dict[ServerProcess, Recipe] = {}
 
     def close(self) -> None:
@@ -72,12 +81,8 @@ class Builds:
         for recipe in recipes:
             try:
                 library = self._compilers.library(text, recipe, self._glue.stub_numbers)
-                server = ServerProcess(
-                    self._compilers.server(recipe),
-                    library,
-                    self._workspace,
-                    allow_side_effects=self._allow_side_effects,
-                )
+                program = self._compilers.server(recipe)
+                server = ServerProcess(program, library, self._workspace, self._filters)
             except Unrunnable as error:
                 problem = error
             else:

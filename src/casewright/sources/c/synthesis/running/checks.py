@@ -237,7 +237,7 @@ class Moment:
 
 
 def _parts(place: Place) -> list[Place]:
-    """The members or the elements of an aggregate. Of a union it is one that shows all its bytes."""
+    """The members or the elements of an aggregate. Of a union it is only the largest member."""
     if isinstance(type := place.type, ArrayType):
         return [place.element(index) for index in range(min(type.length or 0, 4 * _LONGEST_ARRAY))]
     if not isinstance(type, RecordType):

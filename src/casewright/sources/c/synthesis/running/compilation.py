@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import count
@@ -53,8 +52,6 @@ class Recipe(NamedTuple):
 
 class Compilers:
     def __init__(self, unit: Unit, workspace: Workspace) -> None:
-        if sys.platform != "linux" or sys.byteorder != "little":
-            raise Unrunnable("generated C tests can be run only on little-endian Linux")
         self.own, self._family, self._workspace = unit.compiler, unit.profile.family, workspace
         arguments = read_command([*unit.compiler, *unit.flags]).arguments
         kept = [each for each in arguments if not _UNWANTED.match(each.name)]

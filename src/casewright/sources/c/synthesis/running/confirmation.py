@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
+from itertools import count
 from pathlib import Path
 
 from casewright.coverage.items import Coverage
@@ -21,6 +22,7 @@ from casewright.sources.c.synthesis.running.compilation import (
     Recipe,
     Unrunnable,
 )
+from casewright.sources.c.synthesis.running.confinement import Filters, write_filters
 from casewright.sources.c.synthesis.running.measurement import FLAGS, MeasuredText
 from casewright.sources.c.synthesis.running.written_program import (
     EVERY_TEST,
@@ -30,6 +32,8 @@ from casewright.sources.c.synthesis.running.written_program import (
 from casewright.sources.c.synthesis.runs import Fault
 
 _NO_TEST = NamedTest("nothing", CScript(()))
+_MOST_SPLITS = 40
+"""In the search for the tests that do not compile. After that, whole groups are given up."""
 _Results = dict[str, Coverage | Fault]
 """By the id of each test."""
 
@@ -43,14 +47,16 @@ def confirm(
     """
     tests = [NamedTest(f"case-{number}", script) for number, script in enumerate(scripts, 1)]
     with Workspace() as workspace:
-        results = _Confirmation(unit, workspace, confined=not allow_side_effects).results(tests)
+        size = unit.program.data_model.pointer_size
+        filters = write_filters(workspace.folder, size, allow_side_effects=allow_side_effects)
+        results = _Confirmation(unit, workspace, filters).results(tests)
     return [results[test.id] for test in tests]
 
 
 class _Confirmation:
-    def __init__(self, unit: Unit, workspace: Workspace, *, confined: bool) -> None:
+    def __init__(self, unit: Unit, workspace: Workspace, filters: Filters) -> None:
         self._unit, self._compilers = unit, Compilers(unit, workspace)
-        self._run = partial(WrittenProgram.run, workspace=workspace, confined=confined)
+        self._run = partial(WrittenProgram.run, workspace=workspace, filters=filters)
         self._options = [*self._compilers.dialect, *self._compilers.includes]
 
     def results(self, tests: Sequence[NamedTest]) -> _Results:
@@ -60,7 +66,7 @@ class _Confirmation:
             found = self._measured(tests)
             faults = {id: each for id, each in found.items() if isinstance(each, Fault)}
             if not (faults := faults or self._under_clang(tests)):
-                return results | found
+                return {**results, **found}
             results |= faults
             tests = [test for test in tests if test.id not in faults]
         return results
@@ -76,7 +82,7 @@ class _Confirmation:
             measured = self._with_probes(self._written(tests))
             program = self._first_to_build(measured)
         except (Unrunnable, UnreadableUnit) as problem:
-            unbuilt = self._unbuilt(tests, Recipe(self._compilers.own))
+            unbuilt = self._unbuilt(tests, self._compilers.own)
             return unbuilt or {test.id: Fault("compile-error", str(problem)) for test in tests}
         names = [test.id for test in tests]
         *alone, together = self._run(program, [*names, EVERY_TEST], measured.flag_count)
@@ -124,7 +130,7 @@ class _Confirmation:
         try:
             program = WrittenProgram(self._written(tests), recipe, self._options, self._compilers)
         except Unrunnable:
-            return self._unbuilt(tests, recipe)
+            return self._unbuilt(tests, clang)
         names = [test.id for test in tests]
         [together] = self._run(program, [EVERY_TEST], 0)
         if not together.fault or not together.printed:
@@ -133,12 +139,15 @@ class _Confirmation:
         faults = {id: outcome.fault for id, outcome in alone if outcome.fault}
         return faults or _failed_among_others(names, together)
 
-    def _unbuilt(self, tests: Sequence[NamedTest], recipe: Recipe) -> dict[str, Fault]:
+    def _unbuilt(self, tests: Sequence[NamedTest], compiler: tuple[str, ...]) -> dict[str, Fault]:
         """The tests that keep a file from being built. There are none if the source does."""
 
+        trials = count()
+
         def problem_with(some: Sequence[NamedTest]) -> str | None:
+            arguments = str(self._written(some)), "-o", str(self._compilers.new_path()), "-lm"
             try:
-                WrittenProgram(self._written(some), recipe, self._options, self._compilers)
+                self._compilers.run(Recipe(compiler), [*self._options, *arguments])
             except Unrunnable as problem:
                 return str(problem)
             return None
@@ -146,6 +155,8 @@ class _Confirmation:
         def search(some: Sequence[NamedTest]) -> dict[str, Fault]:
             if not (problem := problem_with(some)):
                 return {}
+            if next(trials) >= _MOST_SPLITS:
+                return {test.id: Fault("compile-error", problem) for test in some}
             half = len(some) // 2
             in_halves = search(some[:half]) | search(some[half:]) if half else {}
             return in_halves or {some[-1].id: Fault("compile-error", problem)}

@@ -164,7 +164,7 @@ def _store(memory: bytearray, at: int, type: CType, value: CValue, left: list[by
         case int() if isinstance(type, IntegerType | PointerType):
             memory[at : at + size] = (value & ((1 << 8 * size) - 1)).to_bytes(size, "little")
         case int() | float() if value and type.name == "long double":
-            memory[at : at + size] = bytes(ctypes.c_longdouble(value))
+            memory[at : at + size] = bytes(ctypes.c_longdouble(value))[:size]
         case tuple() if isinstance(type, ArrayType):
             _store_elements(memory, at, type, value, left)
         case tuple() if isinstance(type, RecordType):

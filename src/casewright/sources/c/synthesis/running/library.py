@@ -6,7 +6,7 @@ EXITS = ("exit", "_exit", "_Exit", "quick_exit")
 """A test has a stub for each that it expects, and ends there."""
 _REPLACED = re.compile(
     r"""(?x) (m|c|re)alloc | free | strn?dup | abort | __assert_fail | atexit | memcmp | strstr
-    | strn?(case)?cmp | time | clock(_gettime)? | gettimeofday | rand(om)? | (u|nano)?sleep"""
+    | strn?(case)?cmp | time | clock(_gettime)? | get(env|timeofday) | rand(om)? | (u|nano)?sleep"""
 )
 """The server has its own version of these."""
 _PURE = re.compile(
@@ -16,9 +16,9 @@ _PURE = re.compile(
     | tow?(lower|upper) | __ctype_\w+ | __errno_location | localeconv | qsort | bsearch
     | (hton|ntoh)[ls] | ffsl{0,2} | v?sn?printf | v?sscanf | strerror | difftime | strtok_r
     | ( a?(sin|cos|tan)h? | atan2 | exp(2|m1)? | log(2|10|1p|b)? | pow | sqrt | cbrt | hypot
-      | fabs | floor | ceil | trunc | l{0,2}(round|rint) | nearbyint | fmod | remainder | fm(in|ax|a)
-      | fdim | frexp | ldexp | modf | scalbn | copysign | nextafter | nan | erfc? | [lt]gamma | ilogb
-      | _*(isnan|isinf|finite|signbit|fpclassify) )[fl]?
+      | fabs | floor | ceil | trunc | l{0,2}(round|rint) | nearbyint | fm(od|in|ax|a) | remainder
+      | fdim | frexp | ldexp | modf | scalbn | copysign | nextafter | nan | erfc?
+      | [lt]gamma | ilogb | _*(isnan|isinf|finite|signbit|fpclassify) )[fl]?
     | _*(sig)?(set|long)jmp | alloca | __(builtin|sync|atomic)_\w+"""
 )
 _OUTPUT = re.compile(r"v?f?printf|f?put[sc]|putchar|fwrite|fflush|perror|srand(om)?")

@@ -5,7 +5,7 @@ import re
 import subprocess
 from pathlib import Path
 
-_PLACE = re.compile(r"(.*):(\d+)")
+_PLACE = re.compile(r"(.*):([1-9]\d*)")
 
 
 class LineFinder:
@@ -22,8 +22,7 @@ class LineFinder:
     def place_of(self, offset: int) -> tuple[str, int] | None:
         if offset not in self._known:
             place = _PLACE.match(self._ask(offset))
-            is_users = place and int(place[2]) and not place[1].endswith("<casewright>")
-            self._known[offset] = (place[1], int(place[2])) if place and is_users else None
+            self._known[offset] = (place[1], int(place[2])) if place else None
         return self._known[offset]
 
     def _ask(self, offset: int) -> str:

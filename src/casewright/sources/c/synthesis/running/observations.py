@@ -7,7 +7,6 @@ from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
 from casewright.model.c_scripts import RESULT, CScript, Reply, Stub, StubCall
-from casewright.model.c_types import FloatType, IntegerType
 from casewright.sources.c.program.instructions import Program
 from casewright.sources.c.synthesis.running import library
 from casewright.sources.c.synthesis.running.checks import (
@@ -17,30 +16,16 @@ from casewright.sources.c.synthesis.running.checks import (
     Reading,
 )
 from casewright.sources.c.synthesis.running.glue import Glue, Role
-from casewright.sources.c.synthesis.running.responses import Response, numbers
+from casewright.sources.c.synthesis.running.repetition import Repeater
+from casewright.sources.c.synthesis.running.responses import Response, stub_counts_in
 from casewright.sources.c.synthesis.running.snapshots import (
-    Event,
-    Place,
-    Snapshot,
-    are_same,
-    read_snapshots,
+    Trace,
 )
 from casewright.sources.c.synthesis.running.writes import writes_of
+from casewright.sources.c.synthesis.runs import Fault
 
 _MOST_EXPECTATIONS = 24
 """For the calls of stubs, where those in a row that are alike count once."""
-
-
-class Trace:
-    """The snapshots of one run."""
-
-    def __init__(self, response: Response) -> None:
-        every = [*read_snapshots(response.snapshots)]
-        self.before = [each for each in every if each.event == Event.BEFORE_CALL]
-        self.after = [each for each in every if each.event == Event.AFTER_CALL]
-        self.at_stubs = [each for each in every if each.event == Event.STUB_CALL]
-        self.stub_order = [each.number for each in self.at_stubs]
-        self.ended_by = response.message.decode()
 
 
 class Observation(NamedTuple):
@@ -68,7 +53,10 @@ class Observation(NamedTuple):
 
 
 class Observer:
-    def __init__(self, program: Program, glue: Glue) -> None:
+    def __init__(self, program: Program, glue: Glue, repeater: Repeater) -> None:
+        self._repeater = repeater
+        self._made: dict[int, Observation] = {}
+        """By the `id` of the script that each holds."""
         self._procedures, self._glue = program.procedures, glue
         self._writes = cache(writes_of)
         self._variables = {
@@ -77,7 +65,15 @@ class Observer:
             if not variable.is_library and not variable.type.const and name != RESULT
         }
 
-    def observation(
+    def observation(self, script: CScript) -> Observation | Fault:
+        if id(script) not in self._made:
+            if isinstance(runs := self._repeater.runs(script), Fault):
+                return runs
+            made = self._agreed(script, *runs)
+            self._made[id(script := made.script)] = made
+        return self._made[id(script)]
+
+    def _agreed(
         self, script: CScript, responses: Sequence[Response], callbacks: Mapping[int, str]
     ) -> Observation:
         """The checks on which some runs without a fault agree."""
@@ -111,26 +107,6 @@ class Observer:
         script = replace(script, stub_calls=stub_calls)
         return Observation(script, first.ended_by, after_calls, at_stubs)
 
-    def differing_number(self, script: CScript, left: Response, right: Response) -> str | None:
-        """A result, or an argument of a stub, that is a number and differs between two runs."""
-        one, other = Trace(left), Trace(right)
-        compared: list[tuple[Place, Snapshot, Snapshot]] = [
-            (Place(f"the result of {call.function}", call.type.result, 0), *snapshots)
-            for call, *snapshots in zip(script.calls, one.after, other.after, strict=False)
-        ]
-        for snapshots in zip(one.at_stubs, other.at_stubs, strict=False):
-            stub = self._glue.stubs[snapshots[0].number]
-            for position, type in enumerate(stub.type.parameters):
-                text = f"argument {position + 1} of {stub.name or 'a callback'}"
-                compared.append((Place(text, type, position), *snapshots))
-        differing = (
-            place.expression
-            for place, first, second in compared
-            if isinstance(place.type, IntegerType | FloatType) and first.number == second.number
-            if not are_same(first.read(place), second.read(place))
-        )
-        return next(differing, None)
-
     def _with_exit(self, stubs: tuple[Stub, ...], ended_by: str) -> tuple[Stub, ...]:
         if ended_by not in library.EXITS or any(stub.name == ended_by for stub in stubs):
             return stubs
@@ -144,10 +120,10 @@ class Observer:
 
     def _has_every_stub_call(self, traces: Sequence[Trace], response: Response) -> bool:
         """Whether each call of a stub was recorded, and all the runs make them in one order."""
-        counts, order = numbers(response.stub_counts), traces[0].stub_order
+        order = traces[0].stub_order
         made = sum(
             count
-            for number, count in zip(counts[::2], counts[1::2], strict=True)
+            for number, count in stub_counts_in(response)
             if self._glue.stubs[number].role in (Role.MISSING, Role.NEVER_RETURNING)
         )
         return made == len(order) and all(each.stub_order == order for each in traces)

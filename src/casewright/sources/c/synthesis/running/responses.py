@@ -98,6 +98,11 @@ class _Records(Sequence[T]):
         return hash(self._packed)
 
 
+def stub_counts_in(response: Response) -> Iterator[tuple[int, int]]:
+    """The number of each of the glue's stubs that was called, and how often it was."""
+    return struct.iter_unpack("=II", response.stub_counts)
+
+
 def comparisons_in(response: Response) -> Sequence[Comparison]:
     return _Records(response.comparisons, _COMPARISON, _comparison)
 

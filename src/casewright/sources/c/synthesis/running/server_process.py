@@ -8,11 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from casewright.runtime import reaper
-from casewright.runtime.seccomp import filter_program
 from casewright.runtime.workspace import Workspace
 from casewright.sources.c.compiler.preprocessing import first_error
 from casewright.sources.c.synthesis.running.compilation import Unrunnable
+from casewright.sources.c.synthesis.running.confinement import Filters, environment
 from casewright.sources.c.synthesis.running.encoding import blob, words
 from casewright.sources.c.synthesis.running.line_finder import LineFinder
 from casewright.sources.c.synthesis.running.responses import Response, read_response
@@ -21,11 +20,13 @@ _LONGEST_SILENCE = 60
 """In seconds. The server has its own limits, but the code may disarm them."""
 _ROOM_IN_PIPE = 8192
 """Linux gives a pipe two pages at least."""
+_SECONDS_TO_END = 1
 _LARGEST_MESSAGE = 32 << 20
 _LOST = Response(b"crash", b"it destroys the process that runs it")
-_ADDRESS_SANITIZER = (
-    "detect_leaks=0:symbolize=0:malloc_context_size=0:quarantine_size_mb=32:handle_segv=0:"
-    "handle_sigbus=0:handle_sigfpe=0:detect_stack_use_after_return=1:detect_odr_violation=0"
+_SANITIZER_OPTIONS = (
+    *("handle_segv=0", "handle_sigbus=0", "handle_sigfpe=0"),  # The server has its own handlers.
+    *("malloc_context_size=0", "quarantine_size_mb=32"),
+    *("detect_odr_violation=0", "protect_shadow_gap=0"),
 )
 
 
@@ -34,7 +35,8 @@ class Conditions(NamedTuple):
 
     is_observed: bool = False
     """Whether memory is copied around each call."""
-    most_steps: int = 0
+    most_steps: int = 5_000_000
+    """How much work it may take. By default that is as much as a test may."""
     fill: int = 0xFE
     """The byte that uninitialised memory holds. GCC's pattern for variables is the same."""
     environment: int = 0
@@ -47,24 +49,15 @@ def request(conditions: Conditions, script: bytes, *, is_restorable: bool) -> by
     return blob(words(*conditions, not is_restorable) + script)
 
 
-def environment() -> dict[str, str]:
-    """All the variables that a program under test gets."""
-    kept = {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
-    return kept | {"ASAN_OPTIONS": _ADDRESS_SANITIZER, "UBSAN_OPTIONS": "symbolize=0"}
-
-
 class ServerProcess:
     """It is started at once, and again whenever the code has destroyed it."""
 
     def __init__(
-        self, program: Path, library: Path, workspace: Workspace, *, allow_side_effects: bool
+        self, program: Path, library: Path, workspace: Workspace, filters: Filters
     ) -> None:
         self._library, self._workspace = library, workspace
-        filters = [library.with_suffix(".filter"), library.with_suffix(".worker-filter")]
-        for path, may_fork in zip(filters, (True, False), strict=True):
-            path.write_bytes(b"" if allow_side_effects else filter_program(may_fork=may_fork))
         self._command = [program, library, *filters]
-        self._lines = LineFinder(library)
+        self.lines = LineFinder(library)
         self._start()
 
     def _start(self) -> None:
@@ -78,7 +71,7 @@ class ServerProcess:
                     stdout=subprocess.PIPE,
                     stderr=error_file,
                     cwd=folder,
-                    env=environment(),
+                    env=environment(*_SANITIZER_OPTIONS),
                     start_new_session=True,
                 )
         except OSError as error:
@@ -96,14 +89,18 @@ class ServerProcess:
             raise Unrunnable(f"its program does not start: {first_error(errors.read_bytes())}")
 
     def _stop(self) -> None:
-        if self._process.returncode is None:
-            reaper.kill_group(self._process.pid)
-            with suppress(OSError), self._process:
-                pass
+        """End it, by closing its input if that is enough."""
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        self._poll.poll(1000 * _SECONDS_TO_END)
+        self._workspace.end(self._process.pid)
+        with self._process:
+            self._process.wait()
 
     def close(self) -> None:
-        self._stop()
-        self._lines.close()
+        if self._process.returncode is None:
+            self._stop()
+        self.lines.close()
 
     def answers(self, requests: Sequence[bytes]) -> list[Response]:
         responses: list[Response] = []
@@ -120,10 +117,6 @@ class ServerProcess:
                     break
                 responses.append(read_response(message))
         return responses
-
-    def place_of(self, frames: Sequence[int]) -> tuple[str, int] | None:
-        """The file and line of the innermost of some frames that is in the user's code."""
-        return next(filter(None, map(self._lines.place_of, frames)), None)
 
     def _receive(self) -> bytes | None:
         """The next message, or None if the server is gone or talks nonsense."""

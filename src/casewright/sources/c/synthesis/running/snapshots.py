@@ -1,7 +1,7 @@
 """Reads typed values from the copies of memory that an observed run has made."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum, IntEnum
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from casewright.model.c_types import (
     Member,
     PointerType,
 )
-from casewright.sources.c.synthesis.running.responses import FieldReader
+from casewright.sources.c.synthesis.running.responses import FieldReader, Response
 
 _LONGEST_TEXT = 255
 _REGISTERS_END, _ADDRESSES_END = 1 << 32, 1 << 47
@@ -98,7 +98,9 @@ class Place(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, fields: FieldReader, names: Sequence[Region]) -> None:
+    """Memory at one moment. That of the `start` has the names, and the size of a pointer."""
+
+    def __init__(self, fields: FieldReader, start: "Snapshot | None") -> None:
         self.event, self.number = fields.word(), fields.word()
         """The number is the position of a call, or that of a stub among the glue's."""
         self._values = [fields.blob() for _ in range(fields.word())]
@@ -106,7 +108,8 @@ class Snapshot:
             Region(kind, fields.blob().decode(), fields.word(), fields.word(), fields.blob())
             for kind in iter(fields.word, 0)
         ]
-        self._names = names
+        self._names: Sequence[Region] = start.regions if start else ()
+        self._pointer_size: int = (start or self).number
         self._named = {region.name: region.content for region in self.regions}
 
     def memory_at(self, place: Place) -> bytes:
@@ -114,7 +117,8 @@ class Snapshot:
         root = place.root
         memory = self._values[root] if isinstance(root, int) else self._named.get(root, b"")
         for offset in place.offsets[:-1]:
-            memory = self._memory_from(int.from_bytes(memory[offset : offset + 8], "little"))
+            pointer = memory[offset : offset + self._pointer_size]
+            memory = self._memory_from(int.from_bytes(pointer, "little"))
         return memory[place.offsets[-1] :]
 
     def address_in(self, pointer: Place) -> int:
@@ -162,13 +166,18 @@ class Snapshot:
         return AnyAddress.NOT_NULL if is_result and address < _ADDRESSES_END else UNREADABLE
 
 
-def read_snapshots(field: bytes) -> Iterator[Snapshot]:
-    """Those of the calls and the stubs' calls, in order."""
-    if field:
-        fields = FieldReader(field)
-        names = Snapshot(fields, ()).regions
+class Trace:
+    """The snapshots of one run."""
+
+    def __init__(self, response: Response) -> None:
+        fields, every = FieldReader(response.snapshots), list[Snapshot]()
         while fields.has_more:
-            yield Snapshot(fields, names)
+            every.append(Snapshot(fields, every[0] if every else None))
+        self.before = [each for each in every if each.event == Event.BEFORE_CALL]
+        self.after = [each for each in every if each.event == Event.AFTER_CALL]
+        self.at_stubs = [each for each in every if each.event == Event.STUB_CALL]
+        self.stub_order = [each.number for each in self.at_stubs]
+        self.ended_by = response.message.decode(errors="replace")
 
 
 def are_same(left: Expected | Unreadable, right: Expected | Unreadable) -> bool:

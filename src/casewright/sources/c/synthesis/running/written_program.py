@@ -9,17 +9,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from casewright.runtime.seccomp import filter_program
 from casewright.runtime.workspace import Workspace
 from casewright.sources.c.synthesis.running.compilation import Compilers, Recipe
-from casewright.sources.c.synthesis.running.server_process import environment
+from casewright.sources.c.synthesis.running.confinement import Filters, environment
 from casewright.sources.c.synthesis.runs import Fault
 
 EVERY_TEST = ""
 """In place of a name, it has the program run all its tests."""
 _STATUS_SIZE = 4
 _NEVER_RUN = b"\xff" * _STATUS_SIZE
-_SANITIZER_OPTIONS = "detect_leaks=0:symbolize=0:detect_stack_use_after_return=1"
 _UNDEFINED = re.compile(r"(?m)([^\s:]+):(\d+):\d+: runtime error: (.*)")
 _BAD_MEMORY = re.compile(r"ERROR: AddressSanitizer: ([\w-]+)")
 _LONGEST_MESSAGE = 200
@@ -43,17 +41,15 @@ class WrittenProgram:
         compilers.run(recipe, [*options, str(source), str(launcher), "-o", str(self._path), "-lm"])
 
     def run(
-        self, names: Sequence[str], flag_count: int, workspace: Workspace, *, confined: bool
+        self, names: Sequence[str], flag_count: int, workspace: Workspace, filters: Filters
     ) -> list[Outcome]:
         """Start it anew for each name."""
         (folder := self._path.with_suffix(".folder")).mkdir(exist_ok=True)
         (folder / "results").write_bytes((_NEVER_RUN + bytes(flag_count)) * len(names))
-        for name, may_fork in ("filter", False), ("forking.filter", True):
-            (folder / name).write_bytes(filter_program(may_fork=may_fork) if confined else b"")
-        variables = environment() | {"ASAN_OPTIONS": _SANITIZER_OPTIONS}
-        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        command = [str(self._path), "", str(flag_count), *names]
-        with workspace.running(command, cwd=folder, env=variables, **streams) as process:
+        command = [str(self._path), str(flag_count), *map(str, filters), *names]
+        nothing = subprocess.DEVNULL
+        options = {"stdin": nothing, "stdout": nothing, "stderr": nothing, "env": environment()}
+        with workspace.running(command, cwd=folder, **options) as process:
             process.wait()
         results, size, outcomes = (folder / "results").read_bytes(), _STATUS_SIZE + flag_count, []
         for run in range(len(names)):
