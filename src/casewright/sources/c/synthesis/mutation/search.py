@@ -86,7 +86,7 @@ class MutantSearch:
             is_wanted = any(m.is_reached(candidate.coverage) for m in mutants[:1])
             if last.repeats > 1 and is_wanted and not reused_results(script):
                 rounds = (replace(last, repeats=last.repeats - 1), replace(last, repeats=1))
-                for calls in (rounds, rounds * 2):
+                for calls in (rounds, rounds * 2, [replace(last, repeats=last.repeats // 2)]):
                     self._try(replace(script, calls=(*earlier, *calls)), self._survivors(mutants))
 
     def _solve(self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit) -> None:
