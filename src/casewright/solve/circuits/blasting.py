@@ -15,9 +15,9 @@ from casewright.solve.smt.bit_vectors import format_of, width_of
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term, TermNode, TooLarge, reachable
 
-_TERM, _BIT, _GATE = 6, 0.1, 2.5
+_TERM, _BIT, _GATE = 8, 0.1, 2.5
 """What each costs in a `WorkBudget`."""
-_MOST_UNPAID_GATES = 5000
+_MOST_OVERDRAFT = 20_000
 """Enough to read a solution that has used up the budget."""
 _OF_WORDS = {
     "bvadd": words.plus,
@@ -46,13 +46,21 @@ class InputBuilder(IntervalBuilder):
 
     def __init__(self, deadline: Deadline, budget: WorkBudget) -> None:
         super().__init__(deadline)
-        self.budget = budget
+        self.budget, self._overdraft = budget, 0.0
         self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
         self.inputs: dict[TermNode, int] = {}
         """Each with the bits that it should keep if it can. Earlier ones keep theirs longer."""
 
+    def spend(self, work: float) -> None:
+        """Raises `TooLarge` soon after the budget is spent."""
+        if not self.budget.left:
+            self._overdraft += work
+            if self._overdraft > _MOST_OVERDRAFT:
+                raise TooLarge
+        self.budget.spend(work)
+
     def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
-        self.budget.spend(_TERM)
+        self.spend(_TERM)
         node = super().apply(function, sort, *arguments)
         self.applications[node] = function, arguments
         return node
@@ -87,17 +95,15 @@ class Blaster:
         return self.word(truth)[0]
 
     def word(self, term: Term) -> Word:
-        """Raises `TooLarge` soon after the budget is spent."""
         if not isinstance(term, TermNode):
             return words.constant(int(term), 1 if isinstance(term, bool) else width_of(term))
         if term not in self._words:
             word = self._words[term] = self._blasted(term)
-            added, budget = len(self.circuit.gates) - self._paid_for, self._smt.budget
-            if budget.left:
-                budget.spend(_TERM + _BIT * len(word) + _GATE * added)
-                self._paid_for += added
-            elif added > _MOST_UNPAID_GATES:
-                raise TooLarge
+            added, self._paid_for = (
+                len(self.circuit.gates) - self._paid_for,
+                len(self.circuit.gates),
+            )
+            self._smt.spend(_TERM + _BIT * len(word) + _GATE * added)
         return self._words[term]
 
     def _blasted(self, node: TermNode) -> Word:

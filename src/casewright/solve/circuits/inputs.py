@@ -98,6 +98,10 @@ class InputSolver:
             kept = [each for each in kept if each not in released]
         return None
 
+    def preferred(self) -> Solution:
+        """The solution in which each input has its preferred value."""
+        return Solution(self._blaster, self._smt.inputs)
+
     def _keeps(self, node: TermNode) -> int:
         word = self._blaster.inputs[node]
         signs = words.constant(self._smt.inputs[node], len(word))

@@ -11,6 +11,7 @@ from casewright.model.c_scripts import CScript
 from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.smt.terms import TooLarge, Unsupported
 from casewright.sources.c.building.unit import Unit
+from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.solving.bounds import DEEPENING, NARROW, Bounds
 from casewright.sources.c.synthesis.solving.problem import Found, Key, Problem
@@ -18,6 +19,8 @@ from casewright.sources.c.synthesis.solving.sequences import with_earlier_calls
 
 _FEW_CALLS, _MANY_CALLS = 6, 20
 _ATTEMPT_SHARE = 0.7
+_MOST_INSTRUCTIONS = 1200
+"""With more in the functions that a script may call, there is no hope of following all its runs."""
 
 
 class _Outcome(Enum):
@@ -29,6 +32,9 @@ class _Outcome(Enum):
 
 class BoundedSearch(ABC, Generic[Key]):
     """A subclass says what its goals are. Each has a key."""
+
+    fallback = NARROW
+    """The bounds for code that is too much for the usual ones."""
 
     def __init__(self, unit: Unit, harness: Harness, budget: WorkBudget) -> None:
         self._unit, self._harness, self._budget = unit, harness, budget
@@ -49,9 +55,13 @@ class BoundedSearch(ABC, Generic[Key]):
             self._explore(shape)
 
     def _explore(self, shape: CScript) -> None:
+        if self._size_of(shape) > _MOST_INSTRUCTIONS:
+            self._attempt(shape, self.fallback, share=1)
+            self.gave_up = True
+            return
         for bounds in DEEPENING:
             if (outcome := self._attempt(shape, bounds)) is _Outcome.TOO_HARD:
-                self._attempt(shape, NARROW)
+                self._attempt(shape, self.fallback, share=1)
                 return
             if bounds is DEEPENING[0]:
                 few_calls = self._attempt_sequence(shape, _FEW_CALLS)
@@ -59,6 +69,12 @@ class BoundedSearch(ABC, Generic[Key]):
                 break
         if few_calls is not _Outcome.TOO_HARD:
             self._attempt_sequence(shape, _MANY_CALLS)
+
+    def _size_of(self, shape: CScript) -> int:
+        interface = self._harness.interface
+        entries = (interface.program.procedures[call.function] for call in shape.calls)
+        reached = {each for entry in entries for each in interface.calls.reached_from(entry)}
+        return sum(1 for procedure in reached for _ in ir.walk(procedure.body or ()))
 
     def _attempt_sequence(self, shape: CScript, calls: int) -> _Outcome:
         if self.is_done() or not (longer := with_earlier_calls(self._harness, shape, calls)):
@@ -68,10 +84,10 @@ class BoundedSearch(ABC, Generic[Key]):
             script, DEEPENING[0]._replace(free_calls=len(added) + 1, optional_calls=added)
         )
 
-    def _attempt(self, shape: CScript, bounds: Bounds) -> _Outcome:
+    def _attempt(self, shape: CScript, bounds: Bounds, share: float = _ATTEMPT_SHARE) -> _Outcome:
         if self.is_done():
             return _Outcome.EXHAUSTIVE
-        budget = self._budget.share(_ATTEMPT_SHARE)
+        budget = self._budget.share(share)
         with deep_stack(), suppress(TooLarge, Unsupported, RecursionError):
             if budget.left:
                 problem = Problem(self._unit, self._harness, shape, bounds, budget)

@@ -13,20 +13,20 @@ from casewright.sources.c.symbolic.trace import Arrival, Evaluation, Event
 from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.runs import statement_item, vector_item
 from casewright.sources.c.synthesis.solving.bounded_search import SearchForKeys
-from casewright.sources.c.synthesis.solving.bounds import NARROW
+from casewright.sources.c.synthesis.solving.bounds import CONCOLIC
 from casewright.sources.c.synthesis.solving.problem import Found, Problem
 from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
 
 
 class CoverageSearch(SearchForKeys[CoverageItem]):
+    fallback = CONCOLIC
+
     def solve(self, problem: Problem) -> Iterator[Found[CoverageItem]]:
         executor, _, is_test, stub_counts = problem.execute(ScriptExecutor)
         goals = _goals_for(problem.smt, executor.trace, self.open)
-        yield from problem.scripts_for(goals, is_test, stub_counts)
-        if executor.is_cut and (problem.was_too_hard or problem.script.bounds is NARROW):
-            # A run that was not followed to its end may well be a test.
-            left = {item: goals[item] for item in self.open if item in goals}
-            yield from problem.scripts_for(left, [*executor.preconditions, executor.defined], {})
+        if problem.script.bounds.is_concolic:  # The replay will show whether such a run ends well.
+            return problem.scripts_for(goals, [*executor.preconditions, executor.defined], {})
+        return problem.scripts_for(goals, is_test, stub_counts)
 
 
 def scripts_reaching(

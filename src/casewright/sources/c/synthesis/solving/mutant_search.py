@@ -44,13 +44,12 @@ class _MutantSearch(SearchForKeys[int]):
         original = problem.execute(ScriptExecutor, {MUTANT_SWITCH: 0})
         while pending and original.end and problem.budget.left:
             goals: dict[int, Term] = {}
-            while pending and len(goals) < _MUTANTS_AT_ONCE and not problem.was_too_hard:
+            reserve = problem.budget.left / 2
+            while pending and len(goals) < _MUTANTS_AT_ONCE and problem.budget.left > reserve:
                 mutant = problem.execute(
                     ScriptExecutor, {MUTANT_SWITCH: (number := pending.pop(0))}
                 )
                 goals[number] = observably_differ(problem.script, original, mutant)
-            if not goals:
-                return
             yield from problem.scripts_for(goals, original.is_test, original.stub_counts)
 
 

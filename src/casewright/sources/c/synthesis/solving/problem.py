@@ -14,13 +14,11 @@ from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.symbolic.state import State
 from casewright.sources.c.synthesis.harness.drafts import StubDraft
 from casewright.sources.c.synthesis.harness.harness import Harness
-from casewright.sources.c.synthesis.solving.bounds import Bounds
+from casewright.sources.c.synthesis.solving.bounds import QUICK_QUERY, Bounds
 from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
 
-_EXECUTION_SHARE = 0.5
-_QUICK = 10_000
-"""The work for a query that only makes a search shorter or a script better."""
+_EXECUTION_SHARE, _LEAST_SHARE = 0.5, 0.3
 _LONGEST_SECONDS = 3600
 Key = TypeVar("Key")
 AnyExecutor = TypeVar("AnyExecutor", bound=ScriptExecutor)
@@ -59,15 +57,12 @@ class Problem:
     ) -> Execution[AnyExecutor]:
         """Follow the script. `settings` are values for some of the unit's variables."""
         reserve = self.budget.left * (1 - _EXECUTION_SHARE)
-        executor = kind(self._unit, self.script, self.smt, reserve, self._may_hold)
+        executor = kind(self._unit, self.script, self.smt, reserve, self.solver)
         end = executor.run_script(executor.start_with(settings or {}))
         self.was_too_hard |= self.budget.left <= reserve
         self.was_bounded |= executor.is_cut
         is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]
         return Execution(executor, end, is_test, executor.stub_counts(end) if end else {})
-
-    def _may_hold(self, facts: Sequence[Term]) -> bool:
-        return self.solver.may_hold(facts, _QUICK)
 
     def solution(self, facts: Sequence[Term], share: float) -> Solution | None:
         """Inputs for the facts, if some are found with a share of the work that is left."""
@@ -77,7 +72,7 @@ class Problem:
 
     def tidied(self, facts: Sequence[Term], solution: Solution) -> Solution:
         """A solution that is nearer to the script's own numbers, or else the given one."""
-        return self.solver.nearest(facts, 3 * _QUICK) or solution
+        return self.solver.nearest(facts, 3 * QUICK_QUERY) or solution
 
     def scripts_for(
         self,
@@ -86,19 +81,30 @@ class Problem:
         stub_counts: dict[StubDraft, Term],
     ) -> Iterator[Found[Key]]:
         """Few scripts that meet the goals, and in which the facts hold."""
-        untried = {key: goal for key, goal in goals.items() if goal is not False}
-        while untried and self.budget.left:
-            key = next(iter(untried))
-            chosen, share = [*facts, untried.pop(key)], max(1 / (len(untried) + 2), 0.2)
-            if not (solution := self.solution(chosen, share)):
-                continue
-            met = [key]
-            while True:
-                for other in [each for each in untried if solution.holds(untried[each])]:
-                    met.append(other)
-                    chosen.append(untried.pop(other))
-                more = [*chosen, self.smt.any_(untried.values())]
-                if isinstance(better := self.solver.solve(more, _QUICK), NoValues):
-                    break
-                solution = better
-            yield Found(self.script.solved(self.tidied(chosen, solution), stub_counts), met)
+        unmet = {key: goal for key, goal in goals.items() if goal is not False}
+        for is_quick in (True, False):  # One hard goal must not use up the work of easy ones.
+            for key in [*unmet]:
+                if key not in unmet:
+                    continue
+                share = max(1 / len(unmet), _LEAST_SHARE)
+                work = 2 * QUICK_QUERY if is_quick else self.budget.left * share
+                answer = self.solver.solve([*facts, unmet[key]], work)
+                if answer is NoValues.IMPOSSIBLE:
+                    del unmet[key]
+                elif isinstance(answer, Solution):
+                    before = [*unmet]
+                    script = self.script.solved(self._extended(answer, facts, unmet), stub_counts)
+                    yield Found(script, [each for each in before if each not in unmet])
+        self.was_too_hard |= bool(unmet)
+
+    def _extended(
+        self, solution: Solution, facts: Sequence[Term], unmet: dict[Key, Term]
+    ) -> Solution:
+        """A solution that meets the goals that this one does, and more. They leave `unmet`."""
+        chosen = [*facts]
+        while True:
+            chosen += [unmet.pop(key) for key, goal in [*unmet.items()] if solution.holds(goal)]
+            better = self.solver.solve([*chosen, self.smt.any_(unmet.values())], QUICK_QUERY)
+            if isinstance(better, NoValues):
+                return self.tidied(chosen, solution)
+            solution = better

@@ -1,12 +1,13 @@
 """Executes the calls of a script from the program's start, within bounds."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import NamedTuple, cast
 
 from casewright.core.machine.numbers import MachineInteger
 from casewright.model.c_types import IntegerType, PointerType
 from casewright.solve.circuits.blasting import InputBuilder
+from casewright.solve.circuits.inputs import InputSolver
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
@@ -19,6 +20,7 @@ from casewright.sources.c.symbolic.trace import Requirement
 from casewright.sources.c.symbolic.values import Exposure, Format, MemoryObject, Pointer, Value
 from casewright.sources.c.synthesis.harness import drafts
 from casewright.sources.c.synthesis.harness.drafts import ReplyDraft, StubDraft, Unmodelled
+from casewright.sources.c.synthesis.solving.bounds import QUICK_QUERY
 from casewright.sources.c.synthesis.solving.script_memory import ScriptMemory, type_of
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
 
@@ -40,8 +42,7 @@ class StubCall(NamedTuple):
 class ScriptExecutor(Executor):
     """It follows only runs that a test can have. A volatile object keeps what was stored in it.
 
-    `may_hold` says whether some facts are worth following any further. No run is followed once
-    only `reserve` is left of the budget.
+    No run is followed once only `reserve` is left of the budget.
     """
 
     def __init__(
@@ -50,10 +51,11 @@ class ScriptExecutor(Executor):
         script: SymbolicScript,
         smt: InputBuilder,
         reserve: float,
-        may_hold: Callable[[Sequence[Term]], bool],
+        solver: InputSolver,
     ) -> None:
         super().__init__(unit.program, smt)
-        self._unit, self._script, self._may_hold = unit, script, may_hold
+        self._unit, self._script, self._solver = unit, script, solver
+        self._own_run = solver.preferred() if script.bounds.is_concolic else None
         self._budget, self._reserve = smt.budget, reserve
         self.memory = ScriptMemory(script, self)
         self.stub_calls: list[StubCall] = []
@@ -134,12 +136,20 @@ class ScriptExecutor(Executor):
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
         self._budget.spend(_INSTRUCTION)
         if self._budget.left > self._reserve:
-            return super().execute(instruction, state)
+            after = super().execute(instruction, state)
+            if not (isinstance(instruction, ir.StatementProbe) and self._has_strayed(state)):
+                return after
         self.is_cut = True
         return None
 
+    def _has_strayed(self, state: State) -> bool:
+        own_run = self._own_run
+        return bool(own_run and not all(own_run[each] for each in reversed(state.guard)))
+
     def _goes_on(self, state: State, *, is_within_bounds: bool) -> bool:
-        if not self._may_hold([*state.guard, self.defined]):
+        if self._own_run:
+            return not self._has_strayed(state) and len(self.frames) < _DEEPEST
+        if not self._solver.may_hold([*state.guard, self.defined], QUICK_QUERY):
             return False
         self.is_cut |= not is_within_bounds
         return is_within_bounds

@@ -12,6 +12,7 @@ from casewright.sources.c.symbolic.trace import Requirement
 from casewright.sources.c.syntax.tree import Span
 from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.solving.bounded_search import BoundedSearch
+from casewright.sources.c.synthesis.solving.bounds import CONCOLIC
 from casewright.sources.c.synthesis.solving.problem import Found, Problem
 from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
 
@@ -24,6 +25,8 @@ class UndefinedBehaviour(NamedTuple):
 
 
 class _UndefinedSearch(BoundedSearch[UndefinedBehaviour]):
+    fallback = CONCOLIC
+
     def is_done(self) -> bool:
         return False
 
