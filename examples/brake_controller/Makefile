@@ -20,7 +20,7 @@ firmware.elf: board.ppc.o test_brake.ppc.o brake.ppc.o
 %.ppc.o: %.c
 	casewright cc --bare $(CROSS) $(CROSS_FLAGS) -c $< -o $@
 
-board.ppc.o: board.c
+board.ppc.o: board/board.c
 	$(CROSS) $(CROSS_FLAGS) -c $< -o $@
 
 clean:

@@ -42,7 +42,7 @@ pytestmark = [needs_cc, pytest.mark.usefixtures("folder")]
 AWKWARD = Path(__file__).with_name("awkward.c")
 WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-builtin-declaration-mismatch"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-UNITY = Path(os.environ.get("CASEWRIGHT_UNITY", "/usr/src/unity"))
+UNITY = Path(os.environ.get("CASEWRIGHT_UNITY", ""))
 
 
 def source_in(text, name="unit.c", flags=()):
@@ -345,6 +345,23 @@ def test_the_path_of_the_source_stays_text(name):
     source = source_in("int one(void) { return 1; }", name)
     build(source, {"one": single(source, "one", gives=1)}, "-trigraphs", *WARNINGS)
     assert run()[0] == 0
+
+
+def test_the_bytes_of_a_union_beside_a_small_member_are_zero():
+    source = source_in(
+        "union word { unsigned char low; unsigned long all; } get(void);\n"
+        "int dirty(void) { volatile char junk[999]; for (int i = 0; i < 999; i++) junk[i] = 9; "
+        "return junk[7]; }\n"
+        "int is_small(union word a, union word *b) { return (a.all | b->all | get().all) == 7; }"
+    )
+    word, get = source.functions["is_small"].type.parameters[0], source.functions["get"].type
+    small = CScript(
+        (call(source, "is_small", UnionValue(0, 1), Address("b"), gives=1),),
+        (CObject("b", word, UnionValue(0, 2)),),
+        (Stub("get", get, "missing", (Reply(UnionValue(0, 4)),)),),
+    )
+    text = build(source, {"dirty": single(source, "dirty", gives=9), "small": small}, "-O1")
+    assert run()[0] == 0 and text.count("memset(") == 3
 
 
 def test_floats_are_written_exactly():

@@ -8,7 +8,8 @@ from itertools import groupby
 from casewright.formats.c_tests import layout
 from casewright.formats.c_tests.assertions import Assertions, operand, single_checks
 from casewright.formats.c_tests.call_queue import QueuedCall, earliest_calls
-from casewright.formats.c_tests.declarations import has_const_part, unqualified
+from casewright.formats.c_tests.declarations import unqualified
+from casewright.formats.c_tests.memory import MemoryWriter
 from casewright.formats.c_tests.names import Scope
 from casewright.formats.c_tests.stubs import StubWriter
 from casewright.formats.c_tests.values import (
@@ -18,8 +19,6 @@ from casewright.formats.c_tests.values import (
     elements_of,
     is_aggregate,
     last_name,
-    scalars,
-    tidied,
 )
 from casewright.model.c_scripts import (
     RESULT,
@@ -27,115 +26,54 @@ from casewright.model.c_scripts import (
     AnyAddress,
     CCall,
     Check,
-    CObject,
     CScript,
-    CValue,
     EarlierResult,
-    Input,
     Text,
-    UnionValue,
     leaves,
     reused_results,
 )
 from casewright.model.c_types import (
     ArrayType,
-    CType,
     IntegerType,
-    PointerType,
-    RecordType,
     VoidType,
 )
 
-_PAGE = 0x10000
-"""A multiple of the page size of any host."""
-_MOST_ASSIGNMENTS = 4
-
 
 class BodyWriter:
-    def __init__(self, script: CScript, values: ValuePrinter, assertions: Assertions) -> None:
-        self._script, self._values, self._assertions = script, values, assertions
-        self._scope = Scope(values.names.scope.taken)
-        self._own, self._declare = values.names.own, values.types.declaration
-        self._variables = {each.name: self._scope.fresh(each.name) for each in script.objects}
-        for each in script.objects:
-            name, type = self._variables[each.name], unqualified(each.type)
-            is_direct = each.storage == "automatic" or isinstance(type, ArrayType)
-            values.objects[each.name] = Lvalue(name if is_direct else f"(*{name})", type)
+    def __init__(
+        self,
+        script: CScript,
+        queued: Sequence[QueuedCall],
+        values: ValuePrinter,
+        assertions: Assertions,
+    ) -> None:
+        self._script, self._queued = script, queued
+        self._values, self._assertions = values, assertions
+        self._scope, self._declare = Scope(values.names.scope.taken), values.types.declaration
+        named = _named_by(script.calls, queued)
+        self._memory = MemoryWriter(script.objects, named, values, self._scope)
 
-    def statements(
-        self, queued: Sequence[QueuedCall], stubs: Mapping[str, StubWriter]
-    ) -> list[str]:
-        script, values = self._script, self._values
-        reused = reused_results(script)
-        groups, due = [[*self._objects()]], [*zip(queued, earliest_calls(queued), strict=True)]
-        allowance = [self._own("allow_other_calls();")] * (
-            script.stub_calls is None and bool(stubs)
-        )
-        for position, call in enumerate(script.calls):
-            now = (each for each, earliest in due if earliest == position)
-            queueing = [stubs[each.stub.name].queueing(each, values) for each in now]
-            groups.append(queueing + allowance * (position == 0))
-            groups.append([*self._call(position, call, is_reused=position in reused)])
+    def statements(self, stubs: Mapping[str, StubWriter]) -> list[str]:
+        groups = [[*self._memory.with_temporaries(group)] for group in self._groups(stubs)]
         return layout.paragraphs(*_joined(groups))
 
-    # Objects
+    def _groups(self, stubs: Mapping[str, StubWriter]) -> Iterator[Iterator[str]]:
+        reused = reused_results(self._script)
+        yield self._memory.declarations()
+        for position, call in enumerate(self._script.calls):
+            yield self._queueing(position, stubs)
+            yield self._call(position, call, is_reused=position in reused)
 
-    def _objects(self) -> Iterator[str]:
-        """Their declarations. A pointer that closes a cycle is assigned afterwards."""
-        yield from self._register_pages()
-        declared, closing = set[str](), list[str]()
-        for each in _targets_first(self._script.objects):
-            declared |= {each.name} if each.storage == "automatic" else set()
-            later = {*self._variables} - declared
-            for part in scalars(each.value, each.type):
-                if isinstance(part.value, Address) and part.value.name in later:
-                    closing.append(self._store(each, part.designator, part.type, part.value))
-            yield self._declaration(each, _without(each.value, later))
-            declared.add(each.name)
-        yield from closing
-
-    def _register_pages(self) -> Iterator[str]:
-        fixed = (
-            (at, o.type.size) for o in self._script.objects if isinstance(at := o.storage, int)
-        )
-        pages = {page for at, size in fixed for page in range(at - at % _PAGE, at + size, _PAGE)}
-        return (self._own(f"map_registers(0x{page:08X}u);") for page in sorted(pages))
-
-    def _declaration(self, each: CObject, value: CValue) -> str:
-        name, type = self._variables[each.name], unqualified(each.type)
-        initialiser = self._values.initialiser(value, type, each.name)
-        if each.storage == "automatic":
-            return f"{self._declare(type, name)} = {initialiser};"
-        is_array = isinstance(type, ArrayType)
-        pointer = PointerType(target=type.element if isinstance(type, ArrayType) else type)
-        size = (
-            f"{type.length} * sizeof *{name}" if isinstance(type, ArrayType) else f"sizeof *{name}"
-        )
-        original = "&" * (not is_array) + self._literal(type, initialiser)
-        if each.storage == "heap":
-            memory = f"{self._own('copy_to_heap')}({original}, {size})"
-        else:
-            memory = f"memcpy((void *)0x{each.storage:08X}u, {original}, {size})"
-        return f"{self._declare(pointer, name)} = {memory};"
-
-    def _literal(self, type: CType, initialiser: str) -> str:
-        """A compound literal, even of a scalar or a string."""
-        braced = initialiser if initialiser.startswith("{") else f"{{{initialiser}}}"
-        return f"({self._declare(unqualified(type))}){braced}"
-
-    def _store(self, owner: CObject, designator: str, type: CType, value: CValue) -> str:
-        target = tidied(
-            self._values.root(owner.name).text + self._values.names.of_source(designator)
-        )
-        if type.const:
-            target = f"*({self._declare(unqualified(type), '*')})&{target}"
-        return f"{target} = {self._values.expression(value, type)};"
-
-    # Calls
+    def _queueing(self, position: int, stubs: Mapping[str, StubWriter]) -> Iterator[str]:
+        for each, earliest in zip(self._queued, earliest_calls(self._queued), strict=True):
+            if earliest == position:
+                yield stubs[each.stub.name].queueing(each, self._values)
+        if stubs and position == 0 and self._script.stub_calls is None:
+            yield self._values.names.own("allow_other_calls();")
 
     def _call(self, position: int, call: CCall, *, is_reused: bool) -> Iterator[str]:
         for assignment in call.assignments:
-            yield from self._assignment(assignment)
+            yield from self._memory.assignment(assignment)
         arguments = ", ".join(self._argument(call, at) for at in range(len(call.arguments)))
         text = f"{self._values.names.of_source(call.function)}({arguments})"
         discarded = "(void)" * (not isinstance(call.type.result, VoidType)) + f"{text};"
@@ -154,10 +92,7 @@ class BodyWriter:
             yield f"{self._declare(type, roots[RESULT])} = {text};"
         for check in checks:
             yield from self._check(check, roots)
-        for each in self._script.objects if is_reused else ():
-            for part in scalars(each.value, each.type):
-                if part.value == EarlierResult(position):
-                    yield self._store(each, part.designator, part.type, part.value)
+        yield from self._memory.stores_of_result(position)
 
     def _repeated(self, statement: str, times: int) -> list[str]:
         if times <= 2:
@@ -176,39 +111,16 @@ class BodyWriter:
             is_exact = is_aggregate(type) or type.name in ("int", "double")
             return text if is_exact else f"({self._declare(unqualified(type))})({text})"
         is_enumerator = isinstance(type, IntegerType) and text in dict(type.enumerators)
-        is_named = is_enumerator or isinstance(value, Address | EarlierResult)
+        is_named = (
+            is_enumerator or isinstance(value, Address | EarlierResult) or text.startswith(name)
+        )
         needs_name = len(call.arguments) > 1 and name.isidentifier() and not is_named
         return f"/* {name} */ {text}" if needs_name else text
 
-    def _assignment(self, assignment: Input) -> Iterator[str]:
-        name, type, value = assignment
-        values, target = self._values, self._values.spelled(name, {})
-        is_whole = not is_aggregate(type) or isinstance(value, EarlierResult)
-        given = [*scalars(value, type)]
-        is_assignable = not has_const_part(type)
-        if is_whole or (isinstance(type, RecordType) and type.name and is_assignable):
-            yield f"{target} = {values.expression(value, type, last_name(name))};"
-            return
-        start = "(void *)" * (type.volatile or not is_assignable) + "&" * isinstance(
-            type, RecordType
-        )
-        is_unnamed = "__typeof__" in self._declare(type)
-        if is_assignable and (is_unnamed or len(given) <= _MOST_ASSIGNMENTS):
-            yield f"memset({start}{target}, 0, sizeof {target});"
-            for part in given:
-                path = target + values.names.of_source(part.designator)
-                yield f"{path} = {values.expression(part.value, part.type, last_name(path))};"
-        else:
-            literal = self._literal(type, values.initialiser(value, type, last_name(name)))
-            original = "&" * isinstance(type, RecordType) + literal
-            yield f"memcpy({start}{target}, {original}, sizeof {target});"
-
     def _check(self, check: Check, roots: Mapping[str, str]) -> Iterator[str]:
         values, assertions, (expression, type, expected) = self._values, self._assertions, check
-        actual, name = (
-            values.spelled(expression, roots),
-            last_name(values.spelled(expression, SHOWN_RESULT)),
-        )
+        actual = values.spelled(expression, roots)
+        name = last_name(values.spelled(expression, SHOWN_RESULT))
         if isinstance(expected, AnyAddress):
             yield assertions.not_null(actual)
         elif isinstance(expected, Text):
@@ -216,10 +128,8 @@ class BodyWriter:
         elif isinstance(type, ArrayType):
             length = len(elements_of(expected, type))
             element = replace(unqualified(type.element), const=True)
-            array, variable = (
-                ArrayType(element=element, length=length),
-                self._scope.fresh(f"expected_{name}"),
-            )
+            array = ArrayType(element=element, length=length)
+            variable = self._scope.fresh(f"expected_{name}")
             yield f"{self._declare(array, variable)} = {values.initialiser(expected, array, name)};"
             yield assertions.equal_arrays(element, variable, operand(actual), str(length))
         else:
@@ -238,30 +148,8 @@ def _joined(groups: Sequence[list[str]]) -> Iterator[list[str]]:
         yield from [[line for [line] in members]] if is_single else members
 
 
-def _targets_first(objects: Sequence[CObject]) -> list[CObject]:
-    """The objects, each after those that it points to unless they point back."""
-    by_name, ordered, seen = {each.name: each for each in objects}, list[CObject](), set[str]()
-
-    def visit(name: str) -> None:
-        if name in by_name and name not in seen:
-            seen.add(name)
-            for leaf in leaves(by_name[name].value):
-                if isinstance(leaf, Address):
-                    visit(leaf.name)
-            ordered.append(by_name[name])
-
-    for name in by_name:
-        visit(name)
-    return ordered
-
-
-def _without(value: CValue, names: set[str]) -> CValue:
-    """A value with zeros for the results of calls, and for the addresses of these objects."""
-    match value:
-        case UnionValue(member, inner):
-            return UnionValue(member, _without(inner, names))
-        case tuple():
-            return tuple(_without(each, names) for each in value)
-        case EarlierResult():
-            return 0
-    return None if isinstance(value, Address) and value.name in names else value
+def _named_by(calls: Sequence[CCall], queued: Sequence[QueuedCall]) -> set[str]:
+    """The objects and variables that a test's statements name."""
+    given = leaves((*calls, *((each.reply, each.checks) for each in queued)))
+    checked = (root for call in calls for each in call.checks for root in _roots(each.expression))
+    return {*checked, *(each.name for each in given if isinstance(each, Address))}

@@ -12,6 +12,7 @@ from casewright.formats.c_tests.names import Scope
 from casewright.formats.c_tests.values import (
     ValuePrinter,
     elements_of,
+    has_partial_union,
     is_aggregate,
     is_zero,
     last_name,
@@ -89,18 +90,18 @@ class CallStruct:
 
     def initialisers(self, call: QueuedCall, values: ValuePrinter) -> list[str]:
         """The designated initialisers for a call. `values` knows the objects of its test."""
-        given, (result, writes) = {}, (call.reply.result, call.reply.writes)
+        given, result = dict[str, str](), call.reply.result
         for check in call.checks or ():
             checked = self.checked[_key(check)]
             given |= {checked.flag: "1"} if checked.flag else {}
             given[checked.member] = _expected(check, last_name(checked.actual), values)
-        for position, elements in writes:
+        for position, elements in call.reply.writes:
             if elements:
                 type, name = written_type(self._type, position), self._parameters[position]
                 given[self.outputs[position]] = _elements(elements, type, name, values)
         if result is Forwarded.RESULT:
             given["forwards"] = "1"
-        elif self.returns and not (is_aggregate(self._type.result) and is_zero(result)):
+        elif self.returns and not _goes_without_saying(result, self._type.result):
             given["returns"] = values.initialiser(result, self._type.result)
         return [f".{member} = {text}" for member, text in given.items()]
 
@@ -110,6 +111,10 @@ def written_type(stub: FunctionType, position: int) -> CType:
     pointer = stub.parameters[position]
     assert isinstance(pointer, PointerType)
     return unqualified(pointer.target) if pointer.target.size else BYTE
+
+
+def _goes_without_saying(result: CValue, type: CType) -> bool:
+    return is_aggregate(type) and is_zero(result) and not has_partial_union(result, type)
 
 
 def _key(check: Check) -> tuple[str, Form]:
@@ -135,7 +140,7 @@ def _elements(elements: Sequence[CValue], type: CType, name: str, values: ValueP
     """Such as `ELEMENTS(int, 1, 2)`, or `ELEMENTS(int, 1, [63] = 0)` if many end in zeros."""
     items = values.elements(elements, type, name)
     used = max((at + 1 for at, each in enumerate(elements) if not is_zero(each)), default=0)
-    if len(items) - used > _MOST_LAST_ZEROS:
+    if len(items) - used > _MOST_LAST_ZEROS and not has_partial_union(0, type):
         items[used:] = [f"[{len(items) - 1}] = {items[-1]}"]
     spelled = values.types.declaration(type)
     spelled = f"__typeof__({spelled})" if spelled.endswith((")", "]")) else spelled

@@ -21,6 +21,8 @@ from casewright.model.c_types import (
 
 T = TypeVar("T", bound=CType)
 BYTE = IntegerType(size=1, name="unsigned char", machine=MachineInteger(8, signed=False))
+_VA_LIST_TAG = "struct __va_list_tag"
+"""What a `va_list` is an array of on x86-64. No source can name it."""
 _INTEGER_NAMES = {1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128"}
 
 
@@ -55,6 +57,8 @@ class TypePrinter:
     def _specifier(self, type: CType) -> str:
         if type.name == "_Bool" and self._source.notation.has_stdbool:
             return "bool"
+        if type.name == _VA_LIST_TAG:
+            return "__typeof__(**(va_list *)0)"
         if type.name:
             return self._names.of_source(type.name)
         match type:
@@ -97,6 +101,8 @@ class TypePrinter:
 
 def _as_declared(parameter: CType) -> CType:
     """The array as which a parameter was declared, since GCC warns if a definition differs."""
+    if isinstance(parameter, PointerType) and parameter.target.name == _VA_LIST_TAG:
+        return replace(parameter, name="va_list")
     if isinstance(parameter, PointerType) and parameter.length and not parameter.name:
         return ArrayType(element=parameter.target, length=parameter.length)
     return parameter

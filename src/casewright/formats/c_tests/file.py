@@ -22,7 +22,7 @@ from casewright.formats.c_tests.stubs import StubWriter
 from casewright.formats.c_tests.values import ValuePrinter
 from casewright.model.c_scripts import CScript, Stub
 from casewright.model.c_sources import CSource
-from casewright.model.c_types import ArrayType
+from casewright.model.c_types import ArrayType, FunctionType
 from casewright.model.report_options import Framework
 
 _AT_QUEUED_CALL = """\
@@ -92,6 +92,7 @@ class _FileWriter:
         stubs, definitions = self._stub_definitions(identifiers("\n".join(tests))), self._supplied()
         facts = self._facts(identifiers("\n".join(tests + stubs)), has_stubs=bool(stubs))
         sections = [
+            self._replaced_functions(),
             self._filled("helpers", facts),
             *_section("What the source needs from other files", definitions),
             *_section("Stubs", stubs),
@@ -116,7 +117,7 @@ class _FileWriter:
             writers = {each.name: self._writers[self._key(each)] for each in stubs.values()}
             values = self._printer()
             values.functions = {stub: writer.name for stub, writer in writers.items()}
-            body = BodyWriter(script, values, self._assertions).statements(queued, writers)
+            body = BodyWriter(script, queued, values, self._assertions).statements(writers)
             comment = layout.block_comment(
                 [id, *(line for each in about for line in layout.list_item(each))]
             )
@@ -135,14 +136,22 @@ class _FileWriter:
         return stubs
 
     def _supplied(self) -> list[str]:
-        """The variables that no file defines, and the declarations that functions need."""
-        source, spelled, prototype = self._source, self._names.of_source, self._types.prototype
-        inline = [(source.functions[name].type, spelled(name)) for name in source.inline_functions]
-        stubs = (writer.stub for writer in self._writers.values())
-        replaced = [(stub.type, stub.name) for stub in stubs if stub.kind == "library"]
-        lines = [*map(self._variable_definition, source.missing_variables)]
-        lines += [f"extern {prototype(type, name)};" for type, name in inline + replaced]
+        """The variables that no file defines, and what makes a compiler emit inline functions."""
+        source, lines = (
+            self._source,
+            [*map(self._variable_definition, self._source.missing_variables)],
+        )
+        for name in source.inline_functions:
+            lines.append(self._extern(source.functions[name].type, self._names.of_source(name)))
         return ["\n".join(lines)] * bool(lines)
+
+    def _replaced_functions(self) -> str:
+        """The declarations of library functions, since their headers declared the stubs instead."""
+        stubs = (each.stub for each in self._writers.values() if each.stub.kind == "library")
+        return "\n".join(self._extern(stub.type, stub.name) for stub in stubs)
+
+    def _extern(self, type: FunctionType, name: str) -> str:
+        return f"extern {self._types.prototype(type, name)};"
 
     def _variable_definition(self, name: str) -> str:
         type, name = self._source.variables[name], self._names.of_source(name)

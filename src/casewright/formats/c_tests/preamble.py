@@ -17,6 +17,7 @@ _STANDARD_HEADERS = {
     "limits.h": re.compile("U?(SHRT|INT|LONG)_(MIN|MAX)"),
     "math.h": re.compile("NAN|INFINITY"),
     "setjmp.h": re.compile("setjmp"),
+    "stdarg.h": re.compile("va_list"),
     "stdint.h": re.compile(r"U?INT\d+_(MIN|MAX)|SIZE_MAX"),
     "stdio.h": re.compile("printf"),
     "stdlib.h": re.compile("exit|(m|c|re)alloc|free"),

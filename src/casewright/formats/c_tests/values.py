@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from casewright.formats.c_tests import literals
@@ -26,6 +27,7 @@ from casewright.model.c_types import (
     FloatType,
     FunctionType,
     IntegerType,
+    Member,
     PointerType,
     RecordType,
     VoidType,
@@ -106,6 +108,33 @@ def scalars(value: CValue, type: CType, designator: str = "") -> Iterator[Part]:
         yield from scalars(part.value, part.type, designator + part.designator)
 
 
+def has_partial_union(value: CValue, type: CType) -> bool:
+    """Whether a union in a value is given by a member that does not fill it."""
+    given = value if isinstance(value, tuple) else ()
+    if isinstance(value, EarlierResult) or not isinstance(type, ArrayType | RecordType):
+        return False
+    if isinstance(type, ArrayType):
+        return any(has_partial_union(each, type.element) for each in (*given, 0)[: type.length])
+    members = type.layout.members
+    if type.layout.is_union and members:
+        position, inner = (value.member, value.value) if isinstance(value, UnionValue) else (0, 0)
+        chosen = members[position]
+        return _bits_in(chosen) < 8 * type.size or has_partial_union(inner, chosen.type)
+    pairs = zip(members, chain(given, repeat(0)), strict=False)
+    return any(has_partial_union(each, member.type) for member, each in pairs)
+
+
+def _bits_in(member: Member) -> int:
+    """The bits of a member that are not padding."""
+    if member.bits:
+        return member.bits.width * bool(member.name)
+    if isinstance(type := member.type, ArrayType):
+        return (type.length or 0) * _bits_in(member._replace(type=type.element))
+    if isinstance(type, RecordType) and not type.layout.is_union:
+        return sum(map(_bits_in, type.layout.members))
+    return 8 * type.size
+
+
 def last_name(expression: str) -> str:
     """The variable or member that an expression such as `frame->data[2]` ends in."""
     return ["", *re.findall(r"[A-Za-z_]\w*", expression)][-1]
@@ -128,6 +157,8 @@ class ValuePrinter:
     """The name that the file gives each callback of the script."""
     results: dict[int, Lvalue] = field(default_factory=dict)
     """By the position of each call."""
+    hoist: Callable[[CValue, CType, str], str] | None = None
+    """Gives a variable that holds a value, for one that no initialiser sets in full."""
 
     def expression(self, value: CValue, type: CType, name: str = "") -> str:
         """A value where C wants an expression. `name` is the variable or member that it is for."""
@@ -137,6 +168,8 @@ class ValuePrinter:
         return initialiser
 
     def initialiser(self, value: CValue, type: CType, name: str = "") -> str:
+        if self.hoist and has_partial_union(value, type):
+            return self.hoist(value, type, name)
         match value, type:
             case EarlierResult(call), _:
                 result = self.results[call]
@@ -195,10 +228,17 @@ class ValuePrinter:
                 return self.address(value, type)
             case FunctionAddress(name):
                 spelled = self.functions.get(name) or self.names.of_source(name)
-                return spelled if isinstance(type.target, FunctionType) else cast + spelled
+                return spelled if self._fits(name, type.target) else cast + spelled
             case int() if value:
                 return f"{cast}0x{value % (1 << 8 * type.size):X}u"
         return "NULL"
+
+    def _fits(self, function: str, type: CType) -> bool:
+        """Whether a function is a callback or has this type, and so needs no cast."""
+        known, prototype = self.source.functions.get(function), self.types.prototype
+        if not isinstance(type, FunctionType):
+            return False
+        return not known or prototype(known.type, "") == prototype(type, "")
 
     def address(self, address: Address, type: PointerType | None = None) -> str:
         """Such as `&motor.limits` or `buffer`, with a cast if it would not convert to `type`."""

@@ -52,7 +52,9 @@ def by_source(result: Result, path: Path) -> dict[Path, Result]:
     """
     suites = defaultdict[Path, list[Suite]](list)
     for suite in result.suites:
-        files = [test.source.path for _, test in _tests(suite)] or [Path(suite.decision.place.file)]
+        files = [test.source.path for _, test in _tests(suite)] or [
+            Path(suite.decision.place.file or "")
+        ]
         if _tests(suite) or files[0].suffix == ".c":
             suites[files[0].resolve()].append(suite)
     if len(suites) <= 1:

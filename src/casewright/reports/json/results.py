@@ -9,6 +9,7 @@ from casewright.core import values
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.types import Variable
 from casewright.core.version import VERSION
+from casewright.formats.c_tests.descriptions import describe
 from casewright.model import coverage
 from casewright.model.c_sources import CTest
 from casewright.model.call_scripts import Script
@@ -191,7 +192,12 @@ def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
 
 
 def _call(script: Script | CTest | None) -> Object:
-    return {"call": script_texts([script])[0].summary} if script else {}
+    shown: Object = {"call": script_texts([script])[0].summary} if script else {}
+    if isinstance(script, CTest):
+        described = describe(script)
+        shown |= {"stub_replies": described.replies}
+        shown |= attributes(described, "earlier_calls", "stub_calls")
+    return shown
 
 
 def _suite(suite: Suite, result: Result) -> Object:
