@@ -1,9 +1,11 @@
 """The manual's examples run, and its lists match the code."""
 
 import doctest
+import os
 import re
 import shlex
 import shutil
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -12,6 +14,8 @@ from casewright.cli import main
 from casewright.logic.criteria import CRITERIA
 
 from support import ROOT, slow
+from support.c_programs import needs
+from support.c_recording import SCRIPTS
 from support.measuring import measure
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,7 +28,7 @@ def page_text(name):
 
 @pytest.mark.parametrize(
     "page",
-    [slow(page) if page.name == "python-tests.md" else page for page in PAGES],
+    [slow(page) if page.name in ("python-tests.md", "c-tests.md") else page for page in PAGES],
     ids=lambda page: page.name,
 )
 def test_commands_print_what_the_page_shows(page, request, monkeypatch, tmp_path):
@@ -49,6 +53,26 @@ def test_commands_print_what_the_page_shows(page, request, monkeypatch, tmp_path
     if request.config.getoption("--refresh-gold"):
         page.write_text(current, encoding="utf-8")
     assert page.read_text(encoding="utf-8") == current
+
+
+@pytest.mark.slow
+@needs("cc", "gcc", "make")
+def test_the_guide_to_tests_for_c_can_be_followed(tmp_path, request):
+    shutil.copytree(ROOT / "examples" / "brake_controller", tmp_path / "examples/brake_controller")
+    page = page_text("c-tests.md")
+    commands = re.findall(r"(?m)^\$ (.*)", page)
+    commands += "".join(re.findall(r"(?s)```sh\n(.*?)```", page)).splitlines()
+    script = [line for line in commands if "UNITY" in os.environ or "unity" not in line]
+    environment = os.environ | {"PATH": SCRIPTS + os.pathsep + os.environ["PATH"]}
+    steps = "\n".join(script).replace(" && ", "\n")
+    subprocess.run(["sh", "-ec", steps], cwd=tmp_path, env=environment, check=True)
+    [excerpt] = re.findall(
+        r"(?s)/\* emergency-3\n.*?\n}\n", (tmp_path / "test_brake.c").read_text()
+    )
+    current = re.sub(r"(?s)(?<=```c\n).*?(?=```)", lambda _: excerpt, page)
+    if request.config.getoption("--refresh-gold"):
+        (ROOT / "docs" / "c-tests.md").write_text(current, encoding="utf-8")
+    assert page_text("c-tests.md") == current
 
 
 def test_python_examples():

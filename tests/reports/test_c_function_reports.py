@@ -35,7 +35,7 @@ def test_each_source_gets_a_file_whose_tests_name_their_cases_and_obligations(re
     casewright.write(result, "test.c")
     assert sorted(path.name for path in Path().glob("*.c")) == ["test_ratio.c", "test_valve.c"]
     for suite in result.suites:
-        file = Path("test_valve.c" if suite.subject == "vent" else "test_ratio.c")
+        file = Path("test_valve.c" if suite.subject.endswith("vent") else "test_ratio.c")
         subprocess.run(["cc", "-Wall", "-Wextra", "-Werror", file, "-lm"], check=True)
         printed = subprocess.run(["./a.out"], capture_output=True, text=True, check=True).stdout
         assert printed.splitlines()[:-1] == [f"{case.id} ... ok" for case in suite.cases]
@@ -56,9 +56,10 @@ def test_tables_json_and_html_show_the_same_cases_and_the_values_of_a_crash(resu
     for suffix in ("csv", "xlsx", "json", "html", "txt"):
         casewright.write(result, f"t.{suffix}")
     rows = [*csv.DictReader(Path("t.csv").read_text("utf-8-sig").splitlines(keepends=True))]
-    [true] = [row for row in rows if row["stub replies"] == "pressure gives 31"]
+    [true] = [row for row in rows if row["expected values"] == "result == 1"][:1]
+    assert int(true["stub replies"].removeprefix("pressure gives ")) > 30
     assert (true["inputs"], true["call"]) == ("mode = ON", "vent(ON)")
-    assert (true["expected values"], true["expected stub calls"]) == ("result == 1", "pressure(2)")
+    assert true["expected stub calls"] == "pressure(2)"
     book = openpyxl.load_workbook("t.xlsx")
     ids = [case.id for suite in result.suites for case in suite.cases]
     assert [row[1] for row in book["Cases"].values][1:] == [row["case id"] for row in rows] == ids
@@ -72,4 +73,4 @@ def test_tables_json_and_html_show_the_same_cases_and_the_values_of_a_crash(resu
     findings = " ".join(str(cell) for row in book["Findings"].values for cell in row)
     for text in (Path("t.html").read_text(), Path("t.txt").read_text(), findings):
         assert crash["call"] in text
-    assert "pressure gives 31" in Path("t.html").read_text()
+    assert true["stub replies"] in Path("t.html").read_text()

@@ -42,7 +42,7 @@ pytestmark = [needs_cc, pytest.mark.usefixtures("folder")]
 AWKWARD = Path(__file__).with_name("awkward.c")
 WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wno-builtin-declaration-mismatch"]
 SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
-UNITY = Path(os.environ.get("CASEWRIGHT_UNITY", ""))
+UNITY = Path(os.environ.get("UNITY", ""), "src")
 
 
 def source_in(text, name="unit.c", flags=()):
@@ -381,7 +381,7 @@ def test_floats_are_written_exactly():
     assert run()[0] == 0
 
 
-@pytest.mark.skipif(not (UNITY / "unity.c").exists(), reason="CASEWRIGHT_UNITY names no folder")
+@pytest.mark.skipif(not (UNITY / "unity.c").exists(), reason="UNITY does not name a copy of Unity")
 def test_the_same_tests_run_under_unity(awkward):
     source, scripts = awkward
     options = [*WARNINGS, f"-I{UNITY}", shutil.copy(UNITY / "unity.c", ".")]
@@ -399,6 +399,7 @@ def test_reports_show_a_case_in_the_notation_of_c(awkward):
     assert stubs.steps == [
         "sensor_read gives 2 with *out = {.min = 1, .max = 9}, 1 (3 times)",
         "default_limits gives {.min = 1, .max = 2}",
+        "trace gives 0",
         "poll_sensor(4)",
     ]
     assert stubs.outcome == (

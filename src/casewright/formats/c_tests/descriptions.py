@@ -71,7 +71,8 @@ def describe(test: CTest) -> Description:
         objects=[_object(each, values) for each in script.objects],
         replies=[
             text
-            for stub in script.stubs
+            for stub in stubs_of(script, test.source).values()
+            if stub in script.stubs or counts[stub.name]
             for text in _replies(
                 stub, None if script.stub_calls is None else counts[stub.name], values
             )

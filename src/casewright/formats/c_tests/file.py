@@ -65,7 +65,8 @@ class _FileWriter:
         self._stubs = [stubs_of(test.script, source) for test in tests]
         self._queued = [*map(queued_calls, (test.script for test in tests), self._stubs)]
         self._functions = [
-            names.scope.fresh(re.sub(r"(?a)\W+", "_", "test_" + test.id.rpartition("::")[2])) for test in tests
+            names.scope.fresh(re.sub(r"(?a)\W+", "_", "test_" + test.id.rpartition("::")[2]))
+            for test in tests
         ]
         self._writers = self._stub_writers()
 
