@@ -52,6 +52,7 @@ FOR_LAST_CALL, FOR_EARLIER_CALL = Allowance(16, 16, 6), Allowance(3, 4, 0)
 _OF_AN_ARGUMENT = 8
 _DEEPEST_POINTER = 3
 _SHORT_ARRAY, _LONGEST_ARRAY, _FEW_ELEMENTS = 16, 64, 3
+_RESERVED = re.compile("_[_A-Z]")
 _LENGTH = re.compile(r"(?i)len|size|count|cnt|bytes|num|^n$")
 
 
@@ -224,7 +225,8 @@ class Moment:
             return
         for place in islice(_leaves(root), _LONGEST_ARRAY):
             members = re.findall(r"\.(\w+)", place.expression)
-            if members and writes.members.isdisjoint(members):
+            is_far = any(int(at) >= _FEW_ELEMENTS for at in re.findall(r"\[(\d+)", place.expression))
+            if is_far or (members and writes.members.isdisjoint(members)):
                 continue
             if self._is_as(before, place):
                 is_array = isinstance(place.type, ArrayType)
@@ -242,10 +244,15 @@ def _parts(place: Place) -> list[Place]:
         return [place.element(index) for index in range(min(type.length or 0, 4 * _LONGEST_ARRAY))]
     if not isinstance(type, RecordType):
         return []
-    members = [each for each in type.layout.members if each.name or not each.bits]
+    members = [*filter(_is_checkable, type.layout.members)]
     if type.layout.is_union and members:
         members = [max(members, key=_fitness_to_show_union)]
     return [place.member(each) for each in members]
+
+
+def _is_checkable(member: Member) -> bool:
+    """Whether it is neither padding nor, by its reserved name, the C library's own business."""
+    return not _RESERVED.match(member.name) if member.name else not member.bits
 
 
 def _fitness_to_show_union(member: Member) -> tuple[int, bool]:

@@ -57,6 +57,7 @@ class _Confirmation:
     def __init__(self, unit: Unit, workspace: Workspace, filters: Filters) -> None:
         self._unit, self._compilers = unit, Compilers(unit, workspace)
         self._run = partial(WrittenProgram.run, workspace=workspace, filters=filters)
+        self._splits = count()
         self._options = [*self._compilers.dialect, *self._compilers.includes]
 
     def results(self, tests: Sequence[NamedTest]) -> _Results:
@@ -142,8 +143,6 @@ class _Confirmation:
     def _unbuilt(self, tests: Sequence[NamedTest], compiler: tuple[str, ...]) -> dict[str, Fault]:
         """The tests that keep a file from being built. There are none if the source does."""
 
-        trials = count()
-
         def problem_with(some: Sequence[NamedTest]) -> str | None:
             arguments = str(self._written(some)), "-o", str(self._compilers.new_path()), "-lm"
             try:
@@ -155,7 +154,7 @@ class _Confirmation:
         def search(some: Sequence[NamedTest]) -> dict[str, Fault]:
             if not (problem := problem_with(some)):
                 return {}
-            if next(trials) >= _MOST_SPLITS:
+            if next(self._splits) >= _MOST_SPLITS:
                 return {test.id: Fault("compile-error", problem) for test in some}
             half = len(some) // 2
             in_halves = search(some[:half]) | search(some[half:]) if half else {}
