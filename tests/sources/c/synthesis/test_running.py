@@ -11,6 +11,7 @@ from dataclasses import replace
 import pytest
 
 from casewright.model.c_scripts import (
+    RESULT,
     Address,
     AnyAddress,
     CCall,
@@ -143,7 +144,8 @@ def runner(subject):
 
 def checks(observed):
     assert not isinstance(observed, Fault), observed
-    return {check.expression: check.expected for check in observed.calls[-1].checks}
+    found = observed.calls[-1].checks
+    return {check.expression.replace(RESULT, "result"): check.expected for check in found}
 
 
 def line_of(text):
@@ -352,7 +354,7 @@ def test_a_test_that_fails_or_does_not_compile_loses_no_other(subject, runner):
     def with_check(**changes):
         return replace(good, calls=(replace(call, checks=(check._replace(**changes),)),))
 
-    scripts = [with_check(expected=4), good, with_check(expression="result.no_member")]
+    scripts = [with_check(expected=4), good, with_check(expression=f"{RESULT}.no_member")]
     wrong, covered, broken = confirm(subject.unit, scripts)
     assert (wrong.kind, broken.kind) == ("failed-check", "compile-error")
     assert covered == runner.run(good).coverage

@@ -1,5 +1,6 @@
 """Runs scripts on the builds of a unit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Self
@@ -24,8 +25,8 @@ from casewright.sources.c.synthesis.running.variant import Variant
 from casewright.sources.c.synthesis.runs import Fault, Run
 
 _QUICK = Conditions(most_steps=50_000)
-_MOST_ENDLESS = 12
-"""After so many runs have used up the steps of a test, a quick run never gets them."""
+_MOST_ENDLESS, _MOST_ENDLESS_ALIKE = 16, 3
+"""Once so many runs have used up the steps of a test, no further quick run gets them."""
 
 
 class Runner:
@@ -40,8 +41,8 @@ class Runner:
         self._measured = MeasuredText(unit.preprocessed.text, unit.functions)
         self._coverage = lru_cache(1 << 14)(self._read_coverage)
         self._features = lru_cache(1 << 12)(lambda field: frozenset(numbers(field)))
-        self._endless: set[bytes] = set()
-        """The flags of each quick run that did not finish when it was given more steps."""
+        self._endless = Counter[bytes]()
+        """By their flags, the quick runs that did not finish when they were given more steps."""
         self._builds = Builds(
             unit, self._glue, self._measured, allow_side_effects=allow_side_effects
         )
@@ -95,13 +96,14 @@ class Runner:
 
     def _with_more_steps(self, script: CScript, answer: Answer) -> Answer:
         """A loop that polls may give up after a long count, so a cut run is made again."""
-        cut = answer.response
-        is_hopeless = cut.flags in self._endless or len(self._endless) == _MOST_ENDLESS
-        if cut.steps <= _QUICK.most_steps or is_hopeless:
+        cut, endless = answer.response, self._endless
+        if cut.steps <= _QUICK.most_steps or endless[cut.flags] == _MOST_ENDLESS_ALIKE:
+            return answer
+        if endless.total() == _MOST_ENDLESS:
             return answer
         answer = self._client.answer(self._quick, script, Conditions())
         if answer.response.kind == b"timeout":
-            self._endless.add(cut.flags)
+            endless[cut.flags] += 1
         return answer
 
     def _read_run(self, answer: Answer) -> Run:
