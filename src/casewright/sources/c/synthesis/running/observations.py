@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
-from casewright.model.c_scripts import RESULT, CScript, Reply, Stub, StubCall
+from casewright.model.c_scripts import CScript, Reply, Stub, StubCall
 from casewright.sources.c.program.instructions import Program
 from casewright.sources.c.synthesis.running import library
 from casewright.sources.c.synthesis.running.checks import (
@@ -62,7 +62,7 @@ class Observer:
         self._variables = {
             name: variable.type
             for name, variable in glue.variables.items()
-            if not variable.is_library and not variable.type.const and name != RESULT
+            if not variable.is_library and not variable.type.const
         }
 
     def observation(self, script: CScript) -> Observation | Fault:
