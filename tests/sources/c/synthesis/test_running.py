@@ -29,6 +29,7 @@ from casewright.model.c_types import ArrayType
 from casewright.sources.c.building.unit import read_unit
 from casewright.sources.c.synthesis.running import MUTANT_SWITCH, Runner, Unrunnable, confirm
 from casewright.sources.c.synthesis.runs import Fault, vector_item
+
 from support.c_programs import needs, needs_cc
 
 pytestmark = [needs_cc, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
@@ -154,7 +155,9 @@ def line_of(text):
 
 def test_a_run_gives_its_vectors_and_what_it_compared(subject, runner):
     run = runner.run(subject.script("both", 4, 9))
-    assert {item for item in run.coverage if item.kind == "vector"} == {vector_item("both", 0, "TF")}
+    assert {item for item in run.coverage if item.kind == "vector"} == {
+        vector_item("both", 0, "TF")
+    }
     assert {0x1234, 9} in [{each.left, each.right} for each in run.comparisons]
     assert [*runner.run(subject.script("word", b"abc\0")).compared_bytes] == [(b"abc", b"secret")]
 

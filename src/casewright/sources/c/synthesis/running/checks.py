@@ -225,7 +225,9 @@ class Moment:
             return
         for place in islice(_leaves(root), _LONGEST_ARRAY):
             members = re.findall(r"\.(\w+)", place.expression)
-            is_far = any(int(at) >= _FEW_ELEMENTS for at in re.findall(r"\[(\d+)", place.expression))
+            is_far = any(
+                int(at) >= _FEW_ELEMENTS for at in re.findall(r"\[(\d+)", place.expression)
+            )
             if is_far or (members and writes.members.isdisjoint(members)):
                 continue
             if self._is_as(before, place):
