@@ -62,7 +62,10 @@ def against_preconditions(unit: Unit, function: str, seconds: float) -> str | No
     program = replace(unit.program, procedures=procedures | {name: copy})
     given = {**unit.preconditions, name: unit.preconditions[function]}
     prover = prover_of(replace(unit, program=program, preconditions=given), seconds)
-    return prover.against_statement(name, start.kind, start.number)
+    statements = copy.outline.body.statements if copy.outline else []
+    # The function itself uses the static data, whose invariants may rule the assumptions out.
+    names = [name, function] if statements and statements[0].counts else [name]
+    return next(filter(None, (prover.against_statement(n, "statement", 0) for n in names)), None)
 
 
 class _Probe(NamedTuple):
