@@ -3,7 +3,7 @@
 import io
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -79,7 +79,7 @@ def run_command(
                 refuse_overwrite(path, inputs)
                 written_as = reports.format_for(path, command, against, source.traits)
                 refuse_overwrite(path, () if written_as.is_table else keep)
-                _refuse_measured_tests(path, keep if source.traits.case_form == "call" else ())
+                _refuse_measured_tests(path, keep, source)
                 if not force:
                     saving.check(path, written_as, keep=keep, encoding=arguments.get("encoding"))
         if not log.failed:
@@ -168,11 +168,10 @@ def _other_inputs(arguments: Mapping[str, Any], against: str | None) -> Iterator
         yield Path(against if against.endswith(".py") else f"{module.replace('.', '/')}.py")
 
 
-def _refuse_measured_tests(output: Path, data_files: Iterable[Path]) -> None:
-    """Refuse to replace a test file that is older than the coverage data of `--keep`."""
-    measured = (file.stat().st_mtime for file in data_files if file.exists())
-    is_test_file = output.suffix in (".py", ".c") and output.exists()
-    if is_test_file and any(output.stat().st_mtime < time for time in measured):
+def _refuse_measured_tests(output: Path, keep: Sequence[Path], source: SourceDescriptor) -> None:
+    """Refuse to replace a file of tests that the coverage data of `--keep` may be counting."""
+    is_test_file = source.runs_code and output.suffix in source.suffixes and output.exists()
+    if is_test_file and source.load_commands().may_count_tests_in(output, keep):
         message = "--keep may be counting the tests in this file, and they would be lost"
         raise refusal("file", message, Place(str(output)), "write to another name")
 

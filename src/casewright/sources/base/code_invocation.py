@@ -91,6 +91,11 @@ class CodeInvocation(Invocation):
         return super().finish(result, **settings)
 
 
+def is_older_than_data(tests: Path, data_files: Iterable[Path]) -> bool:
+    written = tests.stat().st_mtime
+    return any(written < file.stat().st_mtime for file in data_files if file.is_file())
+
+
 def prefixed(suite: Suite, path: Path) -> Suite:
     """The suite with its file's name before its own, as two files may have functions alike."""
     prefix = f"{os.fspath(path)}::"

@@ -1,6 +1,6 @@
 """`generate`, `check` and `explain` where the sources are C files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -12,12 +12,15 @@ from casewright.coverage.parsed_file import ScoringOptions
 from casewright.coverage.paths import deep_stack
 from casewright.model.result import Result
 from casewright.model.result_parts import CodePart
+from casewright.sources.base.code_invocation import is_older_than_data
 from casewright.sources.base.request import Request
+from casewright.sources.c.building.measured_builds import MeasuredBuilds
 from casewright.sources.c.building.unit import read_unit
 from casewright.sources.c.compiler.build_command import BuildCommand
 from casewright.sources.c.inspection.explanations import explain_function
 from casewright.sources.c.inspection.findings import check_function
 from casewright.sources.c.invocation import CInvocation
+from casewright.sources.c.recording.locations import project_folders
 from casewright.sources.c.unit_file import UnitFile
 
 T = TypeVar("T")
@@ -43,6 +46,12 @@ def explain(request: Request) -> Result:
     functions = tuple(each for _, each in _inspected(invocation, explain_function) if each)
     subjects = tuple(function.name for function in functions)
     return invocation.finish(Result(command="explain", part=CodePart(functions), subjects=subjects))
+
+
+def may_count_tests_in(tests: Path, keep: Sequence[Path]) -> bool:
+    roots = (path if path.is_dir() else path.parent for path in keep)
+    builds = MeasuredBuilds(folder for root in roots for folder in project_folders(root))
+    return builds.has_compiled(tests) or is_older_than_data(tests, keep)
 
 
 class _Recipe(NamedTuple):

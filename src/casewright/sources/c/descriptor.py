@@ -24,6 +24,7 @@ SOURCE = SourceDescriptor(
     alternatives={"assess": f"to score the tests of C, {_MEASURE}"},
     options={"assume", "faults", "allow_side_effects", *BuildOptions.__annotations__},
     default_criterion="masking",
+    own_criteria=("path",),
     runs_code=True,
     traits=SourceTraits(
         noun="function",

@@ -108,7 +108,7 @@ class CInvocation(CodeInvocation):
                 self.log.error("unsupported", message, place, "exclude it with `pragma: no cover`")
             elif scope.name in differences:
                 message = f"`{scope.name}` gets no tests, since they run on the host, and "
-                hint = "for tests of the host's build, give --compile-commands none, -I and -D"
+                hint = "to test it as cc compiles it, give --compile-commands none, -I and -D"
                 self.log.error("unsupported", message + differences[scope.name], place, hint)
             else:
                 yield scope

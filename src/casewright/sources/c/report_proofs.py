@@ -45,7 +45,7 @@ def _commands(file: ParsedFile, path: Path, builds: MeasuredBuilds) -> list[Foun
         raise refusal("unproved", "its functions have other callers in each file that includes it")
     if includer := builds.product_including(path):
         raise refusal("unproved", f"{includer.name} includes it, and is no test")
-    if commands := builds.commands_for(path):
+    if commands := builds.commands_for(path, every=True):
         return [FoundCommand(command, MEASURED) for command in commands]
     finder = CommandFinder(file.options.build, file.log)
     if not (found := finder.command_for(path)).origin and not finder.has_options:

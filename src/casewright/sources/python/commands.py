@@ -18,7 +18,7 @@ from casewright.model.result import Result
 from casewright.model.result_parts import CodePart
 from casewright.model.suites import Suite
 from casewright.runtime.files import read_bytes
-from casewright.sources.base.code_invocation import CodeInvocation, prefixed
+from casewright.sources.base.code_invocation import CodeInvocation, is_older_than_data, prefixed
 from casewright.sources.base.request import Request
 from casewright.sources.python.inspection import check_function, explain_function
 from casewright.sources.python.parsed_file import PythonFile
@@ -166,6 +166,10 @@ def generate(request: Request) -> Result:
         invalid="inputs too" if invalid else "",
         side_effects="allowed" if allow_side_effects else "",
     )
+
+
+def may_count_tests_in(tests: Path, keep: Sequence[Path]) -> bool:
+    return is_older_than_data(tests, keep)
 
 
 def default_root(sources: Sequence[Path], outputs: Sequence[Path]) -> Path | None:

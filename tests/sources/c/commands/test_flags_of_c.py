@@ -161,3 +161,11 @@ def test_a_folder_gives_its_sources_without_tests_and_no_signal_is_handled(proje
     assert casewright.explain("src").subjects == ("a", "b")
     assert casewright.check("src/a.c::a", "src/deep/b.c", only="a").subjects == ("a",)
     assert signal.getsignal(signal.SIGTERM) == before
+
+
+def test_measured_tests_are_not_replaced_by_those_for_their_gaps(project):
+    tests = '#include "m.c"\nint main(void) { return f(); }\n'
+    write_files(project, {"m.c": "int f(void) { return 0; }\n", "test_m.c": tests})
+    assert cc("cc", "test_m.c").status == 0
+    done = run("generate", "m.c", "--keep", ".casewright", "-o", "test_m.c", "--force")
+    assert ("may be counting" in done.stderr, Path("test_m.c").read_text()) == (True, tests)

@@ -26,10 +26,14 @@ class MeasuredBuilds:
         self._records.sort(key=lambda record: (record[0].source, record[0].output))
         self._included = cache(_included)
 
-    def commands_for(self, source: Path) -> list[BuildCommand]:
-        """Those that compiled the source itself, and then those of the units that include it."""
-        found = [*self._compiling(source), *self._including(source)]
+    def commands_for(self, source: Path, *, every: bool = False) -> list[BuildCommand]:
+        """Those that compiled the source; failing any, or for `every`, those that included it."""
+        found = self._compiling(source)
+        found += self._including(source) if every or not found else []
         return [*dict.fromkeys(_command(*record) for record in found if record[0].compiler)]
+
+    def has_compiled(self, source: Path) -> bool:
+        return bool(self._compiling(source) or self._including(source))
 
     def product_including(self, source: Path) -> Path | None:
         """A source that is no test and includes this one, and so can reach what is static in it."""

@@ -12,6 +12,7 @@ from casewright.core.diagnostics import Place, refusal
 from casewright.sources.c.building import preconditions
 from casewright.sources.c.building.compiler_errors import FLAGS_HINT, compiler_error
 from casewright.sources.c.building.preconditions import Candidate, Precondition
+from casewright.sources.c.compiler.build_command import BuildCommand, without_unused_strings
 from casewright.sources.c.compiler.command_line import CommandLine, read_command
 from casewright.sources.c.compiler.compiler_runs import CompilerRuns
 from casewright.sources.c.compiler.preprocessing import PreprocessedUnit, Preprocessor, Unmeasurable
@@ -144,7 +145,9 @@ class _UnitReader:
             keywords=self._keywords,
             signed_wraps=wrapping[-1],
         )
-        parts = self._command.compiler, self._flags, self._profile, text, functions, program
+        command = BuildCommand(self._command.compiler, self._flags)
+        flags = without_unused_strings(command, [*text.digests], text.text).flags
+        parts = command.compiler, flags, self._profile, text, functions, program
         return Unit(self._path, *parts, keywords=self._keywords)
 
     def with_assumptions(self, assumptions: Sequence[str]) -> Unit:
