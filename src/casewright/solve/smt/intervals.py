@@ -88,6 +88,8 @@ class IntervalBuilder(BitVectorBuilder):
         return self._negations[term]
 
     def ite(self, test: Term, then: Term, otherwise: Term) -> Term:
+        if not isinstance(test, TermNode):
+            return then if test else otherwise
         chosen = super().ite(test, then, otherwise)
         if chosen in (then, otherwise) or sort_of(chosen) == "Bool" or format_of(chosen):
             return chosen
@@ -101,6 +103,8 @@ class IntervalBuilder(BitVectorBuilder):
     # Comparisons
 
     def equal(self, left: Term, right: Term) -> Term:
+        if isinstance(left, int) and isinstance(right, int):
+            return left == right
         if format_of(left) or format_of(right):
             return self._float_relation(operator.eq, left, right, super().equal(left, right))
         a, b = self.interval(left), self.interval(right)
@@ -114,6 +118,8 @@ class IntervalBuilder(BitVectorBuilder):
         return super().equal(left, right)
 
     def less(self, a: Term, b: Term) -> Term:
+        if isinstance(a, int) and isinstance(b, int):
+            return a < b
         if format_of(a) or format_of(b):
             return self._float_relation(operator.lt, a, b, super().less(a, b))
         if a == b or self.interval(a).low >= self.interval(b).high:
@@ -124,6 +130,11 @@ class IntervalBuilder(BitVectorBuilder):
         if format_of(a) or format_of(b):
             return self._float_relation(operator.le, a, b, super().at_most(a, b))
         return self.not_(self.less(b, a))
+
+    def between(self, low: Term, term: Term, high: Term) -> Term:
+        if isinstance(low, int) and isinstance(term, int) and isinstance(high, int):
+            return low <= term <= high
+        return super().between(low, term, high)
 
     def _float_relation(
         self, holds: Callable[[float, float], bool], a: Term, b: Term, unfolded: Term
@@ -182,6 +193,8 @@ class IntervalBuilder(BitVectorBuilder):
         return self.ite(self.equal(divisor, 0), 1, divisor)
 
     def wrapped(self, a: Term, integer: MachineInteger) -> Term:
+        if isinstance(a, int):
+            return integer.wrap(a)
         x = self.interval(a)
         shift = integer.wrap(x.low) - x.low
         if x.high + shift <= integer.high:

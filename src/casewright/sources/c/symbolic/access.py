@@ -51,6 +51,10 @@ class Access:
 
     def require_valid(self, pointer: Pointer, size: Term, require: Require) -> None:
         """State that so many bytes at a pointer are inside its object."""
+        if len(pointer.targets) == 1:  # Most accesses are to a variable by its name.
+            [(object, (_, offset))] = pointer.targets.items()
+            if offset == 0 and object.size and object.size == size:
+                return
         smt, null, outside = self._smt, list[Term](), list[Term]()
         for object, (when, offset) in pointer.targets.items():
             if object is self._scalars.nothing:
@@ -85,6 +89,8 @@ class Access:
 
     def _places(self, object: MemoryObject, offset: Term, size: int) -> range:
         """The values of an offset that lie in the object, or none if they are too many."""
+        if offset == 0 and object.size == size:
+            return range(1)
         interval = self._smt.interval(offset)
         low, high, most = interval.low, interval.high, self.most_unbounded_offsets
         if object.size is not None:
