@@ -81,7 +81,7 @@ class CodeInvocation(Invocation):
         self.log.warn("stale", f"{why}, so nothing is kept", Place(str(path)), "measure it again")
 
     def finish(self, result: Result, **settings: str) -> Result:
-        for pattern in self.only:
+        for pattern in self.only if self._offered or not self.log.failed else ():
             if not any(names_function(pattern, name) for name in self._offered):
                 hint = suggestion(pattern, self._offered)
                 message = f"no function is named '{pattern}'"

@@ -6,10 +6,8 @@ from casewright.coverage.outline import ParsedScope
 from casewright.coverage.scoring.paths import score_function
 from casewright.model.explanations import DecisionExplanation, FunctionExplanation
 from casewright.sources.c.reporting.function_outline import FunctionOutline
-from casewright.sources.c.syntax.tree import Block, Decision, Statement
+from casewright.sources.c.syntax.tree import JUMPS, Block, Decision, Statement
 from casewright.sources.c.unit_file import UnitFile
-
-_JUMPS = ("return", "break", "continue", "goto", "exit call")
 
 
 def explain_function(file: UnitFile, scope: ParsedScope) -> FunctionExplanation | None:
@@ -47,7 +45,7 @@ class _LeadingTests:
                 passed = at_entry = ()
             elif statement.is_label and switch:
                 if not (previous and previous.is_label):
-                    labels, falls_through = [], bool(previous and previous.kind not in _JUMPS)
+                    labels, falls_through = [], bool(previous and previous.kind not in JUMPS)
                 labels.append(statement)
                 passed = (*at_entry, *([] if falls_through else self._selection(switch, labels)))
             yield statement, passed
@@ -70,7 +68,7 @@ class _LeadingTests:
             return ()
         if statement.kind == "if":
             leaves = [
-                bool(b.statements) and b.statements[-1].kind in _JUMPS for b in statement.blocks
+                bool(b.statements) and b.statements[-1].kind in JUMPS for b in statement.blocks
             ]
             if leaves.count(True) == 1:
                 return (*passed, *self._test(statement.test, not leaves[0]))

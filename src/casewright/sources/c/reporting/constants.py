@@ -5,9 +5,7 @@ from collections.abc import Callable
 from casewright.core.values import listed
 from casewright.sources.c.reporting.forms import Form
 from casewright.sources.c.syntax.short_circuit import EvaluationGraph
-from casewright.sources.c.syntax.tree import LOOPS, Block, Decision, Span, Statement
-
-_JUMPS = ("return", "goto", "break", "continue", "exit call")
+from casewright.sources.c.syntax.tree import JUMPS, LOOPS, Block, Decision, Span, Statement
 
 
 class ConstantFacts:
@@ -61,7 +59,7 @@ class ConstantFacts:
                 reason = None
             elif not falls_through and statement.is_label:
                 reason = reason or self.never_selected.get(statement)
-            falls_through = statement.kind not in _JUMPS
+            falls_through = statement.kind not in JUMPS
             if statement.is_label:  # It may be on the path from a later label of its run.
                 continue
             if reason:
@@ -123,4 +121,4 @@ class ConstantFacts:
 
 def _leaves(block: Block) -> bool:
     """Whether a block ends in a jump."""
-    return bool(block.statements) and block.statements[-1].kind in _JUMPS
+    return bool(block.statements) and block.statements[-1].kind in JUMPS

@@ -35,6 +35,7 @@ Kind = Literal[
 """A declaration is a statement only if it does something. An exit call never returns."""
 LABELS = ("label", "case", "default")
 LOOPS = ("while", "do", "for")
+JUMPS = ("return", "goto", "break", "continue", "exit call")
 _STATIC = re.compile(r"(?<!\[)\bstatic\b")
 _MOST_EAGER_CONDITIONS = 12
 """Each combination of their values takes a flag."""
