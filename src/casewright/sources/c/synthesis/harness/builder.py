@@ -74,6 +74,8 @@ class Builder:
     ) -> None:
         self._interface, self._draft, self._random = interface, draft, random
         self._plain_length = plain_length
+        self._enclosing: list[RecordLayout] = []
+        """The structs that are being filled. A pointer to one of their kind is a link of a list."""
         self.numbers = RandomNumbers(random, interface.constants(subject))
 
     def _happens(self, chance: float) -> bool:
@@ -131,7 +133,9 @@ class Builder:
                 count = min(node.length, _MOST_PARTS)
                 node.parts = [self.value(element, depth) for _ in range(count)]
             case Struct():
+                self._enclosing.append(node.type.layout)
                 self._fill_all(node.parts, depth, None)
+                self._enclosing.pop()
             case Union():
                 members = self._interface.members(node.type.layout).fields
                 usable = [n for n, each in enumerate(node.type.layout.members) if not each.bits]
@@ -152,8 +156,9 @@ class Builder:
         """Give a pointer a new target."""
         uses, random = pointer.usage.uses, self._random
         pointer.target, pointer.offset = None, 0
-        may_be_null = Use.TESTED in uses and (depth >= _DEEPEST or self._happens(0.1 + depth / 4))
-        if pointer.is_end or may_be_null or (depth > 0 and not uses):
+        is_link = depth > 0 and layout_at(pointer.type) in self._enclosing
+        is_null = (is_link and depth >= _DEEPEST) or self._happens(0.1 + is_link * depth / 4)
+        if pointer.is_end or (is_null and Use.TESTED in uses) or (depth > 0 and not uses):
             return
         if isinstance(pointer.type.target, FunctionType):
             pointer.target = self._function(pointer.name, pointer.type.target)
@@ -243,7 +248,11 @@ class Builder:
             return _ROOM
         if extent is Extent.UNKNOWN:
             is_open = pointer.usage.is_array or Use.READ_AS_STRING in pointer.usage.uses
-            room = _MOST_PARTS if isinstance(element, RecordType) else _ROOM
+            room = (
+                max(_MOST_PARTS, _ROOM // element.size)
+                if isinstance(element, RecordType)
+                else _ROOM
+            )
             return max(spanned, room) if is_open or not spanned else spanned
         if self._plain_length is not None:
             return max(self._plain_length, spanned)
@@ -273,7 +282,8 @@ class Builder:
         field = Field(f"{stub.name}_result", stub.type.result, stub.result_usage)
         if stub.forwards_to:
             return ReplyDraft(zero_of(field, self._interface), forwards=not self._happens(0.5))
-        is_zero = isinstance(field.type, IntegerType) and self._happens(0.4)
+        may_be_zero = isinstance(field.type, IntegerType) or Use.TESTED in field.usage.uses
+        is_zero = may_be_zero and self._happens(0.4)
         reply = ReplyDraft(zero_of(field, self._interface) if is_zero else self.value(field, 2))
         for position, type in enumerate(stub.type.parameters):
             if (

@@ -252,3 +252,10 @@ def _copies(neighbours: list[Node]) -> list[Node]:
             bound = copies[neighbours.index(each.bound)]
             each.bound = bound if isinstance(bound, Number | Pointer) else None
     return copies
+
+
+def size_of(draft: Draft) -> int:
+    """About how much there is to read in a draft, and to run."""
+    parts = parts_of(draft)
+    elements = sum(len(each.values) for each in parts if isinstance(each, Numbers))
+    return len(parts) + elements + sum(8 + call.repeats // 8 for call in draft.calls)

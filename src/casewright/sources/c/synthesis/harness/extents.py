@@ -1,9 +1,10 @@
 """Keeps each buffer of a draft as long as its declaration, its length or its string says."""
 
 from enum import Enum, auto
+from typing import TypeGuard
 
 from casewright.core.machine.numbers import MachineInteger
-from casewright.model.c_types import IntegerType
+from casewright.model.c_types import ArrayType, CType, IntegerType, PointerType, RecordType
 from casewright.sources.c.synthesis.harness.drafts import (
     Array,
     Block,
@@ -11,12 +12,14 @@ from casewright.sources.c.synthesis.harness.drafts import (
     Numbers,
     Part,
     Pointer,
+    copy_of,
 )
 from casewright.sources.c.synthesis.harness.lengths import is_terminated
 from casewright.sources.c.synthesis.harness.value_flow import Use
 
 MOST_ELEMENTS = 70_000
 """A greater length is passed with a shorter buffer, for code that refuses it."""
+_MOST_POINTERS = 64
 
 
 class Extent(Enum):
@@ -39,8 +42,18 @@ def extent_of(pointer: Pointer) -> Extent:
         is_bytes = target.size == 1 and is_terminated(usage)
         if is_bytes or (target.is_plain_char and (usage.is_array or not usage.span)):
             return Extent.STRING
-    is_single = not (usage.is_array or Use.READ_AS_STRING in usage.uses) and target.size != 1
-    return Extent.SINGLE if is_single and usage.span <= target.size else Extent.UNKNOWN
+    is_bytes = isinstance(target, IntegerType) and target.size == 1 and not target.is_boolean
+    is_passed_on = is_bytes and (
+        Use.PASSED_OUT in usage.uses or any(t.size > 1 for t in usage.casts)
+    )
+    is_open = usage.is_array or is_passed_on or has_flexible_member(target)
+    return Extent.UNKNOWN if is_open or usage.span > target.size else Extent.SINGLE
+
+
+def has_flexible_member(type: CType) -> bool:
+    """Whether a struct ends with an array that takes its length from the memory after it."""
+    last = type.layout.members[-1:] if isinstance(type, RecordType) else ()
+    return any(isinstance(each.type, ArrayType) and not each.type.size for each in last)
 
 
 def buffer_at(pointer: Pointer) -> Numbers | Array | None:
@@ -63,7 +76,16 @@ def is_overstated(pointer: Pointer) -> bool:
     if not (length := length_of(pointer)):
         return False
     buffer = buffer_at(pointer)
+    if _holds_trusted_pointers(buffer) and length.value > len(buffer.parts):
+        return True
     return not 0 <= length.value <= (buffer.length if buffer else int(bool(pointer.target)))
+
+
+def _holds_trusted_pointers(buffer: Numbers | Array | None) -> TypeGuard[Array]:
+    """Whether its elements are pointers that the code follows, and never tests."""
+    is_of_pointers = isinstance(buffer, Array) and isinstance(buffer.element, PointerType)
+    uses = buffer.usage.uses if buffer and is_of_pointers else frozenset()
+    return Use.FOLLOWED in uses and Use.TESTED not in uses
 
 
 def fit_buffers(parts: list[Part]) -> None:
@@ -77,6 +99,8 @@ def fit_buffers(parts: list[Part]) -> None:
     for buffer, length in needs.items():
         buffer.length = length
         del (buffer.values if isinstance(buffer, Numbers) else buffer.parts)[length:]
+        if _holds_trusted_pointers(buffer) and buffer.parts and length <= _MOST_POINTERS:
+            buffer.parts += [copy_of(buffer.parts[-1]) for _ in range(length - len(buffer.parts))]
     for pointer in pointers:
         if isinstance(end := pointer.bound, Pointer) and end.is_end:
             buffer = buffer_at(pointer)

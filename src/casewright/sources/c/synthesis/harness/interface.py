@@ -43,6 +43,7 @@ _SELF_CONTAINED = re.compile(
 )
 """The library functions that give the same result each time, and change nothing outside a test."""
 _INITIALISES = re.compile(r"(?i)init|create|setup|open|reset|begin|start|new|mount|config")
+_CONVERSION = re.compile(rb"%[-+*#.\d]*[hlzL]*(?:[diuxXofeEgGsc]|\[[^]]+])")
 _LOWEST_REGISTER = 0x1000
 
 
@@ -72,6 +73,7 @@ class Interface:
         self.takers, self.makers = cache(self._takers), cache(self._makers)
         self.sharing_state, self.has_effect = cache(self._sharing_state), cache(self._has_effect)
         self.written_usage, self.entries = cache(self._written_usage), cache(self.calls.entries)
+        self.callers_by_distance = cache(self.calls.callers_by_distance)
 
     def _usage(self, holder: Holder) -> Usage:
         return Usage(self._flow, [holder])
@@ -104,7 +106,8 @@ class Interface:
         return self._flow.passed.get(Passed(name, position), [])
 
     def _parameters(self, procedure: Procedure) -> Fields:
-        return self._fields_of(procedure.parameters)
+        fields = self._fields_of(procedure.parameters)
+        return Fields(fields, bounds_among(fields, are_parameters=True))
 
     def _members(self, layout: RecordLayout) -> Fields:
         fields = [
@@ -115,11 +118,11 @@ class Interface:
 
     def _inputs(self, procedure: Procedure) -> Fields:
         """The global variables that a test may set for it."""
-        return self._fields_of([v for v in self.calls.variables(procedure) if _is_input(v)])
-
-    def _fields_of(self, variables: list[Variable]) -> Fields:
-        fields = [Field(each.name, each.type, self.usage(each)) for each in variables]
+        fields = self._fields_of([v for v in self.calls.variables(procedure) if _is_input(v)])
         return Fields(fields, bounds_among(fields))
+
+    def _fields_of(self, variables: list[Variable]) -> list[Field]:
+        return [Field(each.name, each.type, self.usage(each)) for each in variables]
 
     def _code(self, procedure: Procedure) -> Iterator[ir.Expression]:
         """The expressions of all that it may call, and of the data that they name."""
@@ -150,7 +153,8 @@ class Interface:
         code = list(self._code(procedure))
         values = (each.value for each in code if isinstance(each, ir.Constant))
         numbers = dict.fromkeys(each for each in values if not isinstance(each, bytes))
-        return Constants([*numbers], [*dict.fromkeys(filter(None, map(literal_in, code)))])
+        literals = filter(None, map(literal_in, code))
+        return Constants([*numbers], [*dict.fromkeys(map(_filled_in, literals))])
 
     def _may_free(self, procedure: Procedure) -> bool:
         callees = self.calls.reached_from(procedure)
@@ -214,6 +218,11 @@ def allocator_like(name: str, type: FunctionType) -> str | None:
         case [PointerType(target=VoidType()), IntegerType()] if "realloc" in name.lower():
             return "realloc"
     return None
+
+
+def _filled_in(literal: bytes) -> bytes:
+    """A literal, or text that fits it if it is a format such as `%d:%d`."""
+    return _CONVERSION.sub(lambda found: b"a" if found[0][-1] in b"sc]" else b"10", literal)
 
 
 def _needs_stub(procedure: Procedure) -> bool:

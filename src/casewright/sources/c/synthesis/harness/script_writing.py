@@ -42,7 +42,8 @@ class _Writer:
         may_free = any(interface.may_free(call.procedure) for call in draft.calls)
         pointers = (each for each in parts if isinstance(each, Pointer)) if may_free else ()
         self._freed = {each.target for each in pointers if each.may_be_freed}
-        self._taken = {scripts.RESULT, *(element_type(each.content).name for each in self._blocks)}
+        self._taken = {scripts.RESULT}
+        self._type_names = {element_type(each.content).name for each in self._blocks}
         self._names: dict[Block | StubDraft, str] = {}
         for register in draft.registers.values():
             self._names[register] = self._free_name(register.name)
@@ -57,9 +58,10 @@ class _Writer:
 
     def _free_name(self, wanted: str) -> str:
         name = wanted if wanted.isidentifier() else "memory"
-        stem, numbers, interface = name + "_" * name[-1].isdigit(), count(2), self._interface
-        procedures = interface.program.procedures
-        while any(name in each for each in (self._taken, interface.variables, procedures)):
+        variables, procedures = self._interface.variables, self._interface.program.procedures
+        name += "_data" * (name in variables or name in procedures or name in self._type_names)
+        stem, numbers = name + "_" * name[-1].isdigit(), count(2)
+        while any(name in each for each in (self._taken, variables, procedures)):
             name = f"{stem}{next(numbers)}"
         self._taken.add(name)
         return name

@@ -74,6 +74,10 @@ class Use(Enum):
     FOLLOWED = auto()
     STEPPED = auto()
     """It is a pointer that is moved by any distance, or stands for several elements."""
+    SCALED = auto()
+    """It is a pointer to which a product is added, as for the rows of a table."""
+    PASSED_OUT = auto()
+    """It is given to a function with no body."""
     WRITTEN = auto()
     """Something is stored where it points."""
     READ_AS_STRING = auto()
@@ -143,6 +147,8 @@ class ValueFlow:
             case ir.Offset():
                 self._use([_source(expression.pointer)], Use.STEPPED)
                 self._relate(expression.pointer, Relation.INDEXED_BY, _sources(expression.index))
+                if _has_product(expression.index):
+                    self._use([_source(expression.pointer)], Use.SCALED)
             case ir.Convert(type=PointerType(target=target)) if target.size:
                 self._relate(expression.operand, Relation.CAST_TO, [target])
             case ir.Convert(type=IntegerType(is_boolean=True)):
@@ -198,9 +204,12 @@ class ValueFlow:
             self.passed[Passed(callee, position)].append(argument)
             pointer = [_source(argument)]
             self._use(pointer, Use.FOLLOWED)
+            self._use(pointer, Use.PASSED_OUT)
             self._relate(argument, Relation.MEETS, strings)
             if not type.target.const:
                 self._use(pointer, Use.WRITTEN)
+            if name.endswith("chr") and numbers and (text := held_at(argument)):
+                self.related[text, Relation.MEETS][constant_in(numbers[0]) or 0] = None
             if _READS_STRING.fullmatch(name):
                 self._use(pointer, Use.READ_AS_STRING)
             elif numbers and type.target.size <= 1:
@@ -208,6 +217,8 @@ class ValueFlow:
                     self._relate(argument, Relation.SPANS, [size])
                 else:
                     self._relate(argument, Relation.SIZED_BY, _sources(numbers[-1]))
+                    if _has_product(numbers[-1]) and _written_target(argument).size <= 1:
+                        self._use(pointer, Use.SCALED)
 
     def _copy(self, value: Expression, target: Holder | None) -> None:
         for source in _sources(value) if target else ():
@@ -284,6 +295,20 @@ def _sources(value: Expression) -> list[Holder]:
     if isinstance(value, ir.Arithmetic | ir.Negate | ir.Convert) and not _source(value):
         return [holder for operand in operands_of(value) for holder in _sources(operand)]
     return [holder] if (holder := _source(value)) else []
+
+
+def _has_product(number: Expression) -> bool:
+    if isinstance(number, ir.Arithmetic) and number.operator in ("*", "<<"):
+        return True
+    is_calculated = isinstance(number, ir.Arithmetic | ir.Convert)
+    return is_calculated and any(map(_has_product, operands_of(number)))
+
+
+def _written_target(pointer: Expression) -> CType:
+    """What a pointer points to before it is converted."""
+    while isinstance(pointer, ir.Convert):
+        pointer = pointer.operand
+    return pointer.type.target if isinstance(pointer.type, PointerType) else pointer.type
 
 
 def held_at(address: Expression) -> Holder | None:

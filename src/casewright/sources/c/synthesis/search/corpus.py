@@ -26,7 +26,7 @@ def function_of(place: Place) -> str:
 
 @dataclass(eq=False, slots=True)
 class Entry:
-    """A script that runs without a fault under the sanitizers."""
+    """A script, with its quick run."""
 
     script: CScript
     run: Run

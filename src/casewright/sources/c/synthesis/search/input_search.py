@@ -6,22 +6,21 @@ It is bounded by counted runs and draws from a seeded generator, so load does no
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 from random import Random
-from typing import Protocol
 
 from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, items_in, meets
 from casewright.model.c_scripts import CScript
 from casewright.sources.c.program.instructions import Procedure
 from casewright.sources.c.synthesis.harness.builder import Builder
-from casewright.sources.c.synthesis.harness.drafts import Draft, Numbers, parts_of
+from casewright.sources.c.synthesis.harness.drafts import Draft, parts_of, size_of
 from casewright.sources.c.synthesis.harness.harness import Harness
-from casewright.sources.c.synthesis.runs import Fault, Run
+from casewright.sources.c.synthesis.runs import Run
 from casewright.sources.c.synthesis.search.corpus import Corpus, Entry, Place, function_of, place_of
+from casewright.sources.c.synthesis.search.crash_log import CrashLog, ScriptRunner
 from casewright.sources.c.synthesis.search.crashes import (
     Crash,
-    broken_contract,
-    is_our_mistake,
     is_outside_memory,
     unstated_buffers,
 )
@@ -29,20 +28,14 @@ from casewright.sources.c.synthesis.search.mutation import Mutation
 from casewright.sources.c.synthesis.search.shrinking import shrunk, trimmed
 
 _SANITIZED_COST = 4
-_STEPS_OF_A_RUN = 2_000
-"""A run that passes this many probes costs as much as another run."""
+_STEPS_TO_READ, _STEPS_TO_RUN = 1_000, 25_000
+"""The steps that cost as much as a run: the first few, whose comparisons are read, and others."""
 _SMALL = 30
 """The size up to which a script is kept as it is found."""
 _BATCH = 8
 """The runs that are spent on one place before the next is chosen."""
 _AMPLE = 4096
 """The elements that a buffer of unstated length gets when the code has run past its end."""
-
-
-class ScriptRunner(Protocol):
-    def run(self, script: CScript) -> Run: ...
-
-    def sanitized(self, script: CScript) -> Run: ...
 
 
 class InputSearch:
@@ -55,8 +48,9 @@ class InputSearch:
         self._harness, self._interface = harness, harness.interface
         self._runner, self._random = runner, Random(seed)
         self._started: set[str] = set()
-        self._given_time: set[str] = set()
-        self._crashes: dict[tuple[str, int, str], tuple[tuple[bool, int], Crash]] = {}
+        self._unfinished = Corpus()
+        """Scripts that got somewhere new before a fault, such as past one more assertion."""
+        self._crash_log = CrashLog(harness, runner)
         self._rejections = Counter[object]()
 
     def pursue(self, goals: Sequence[CoverageGoal], runs: int, patience: int = 300) -> None:
@@ -102,7 +96,8 @@ class InputSearch:
         for _ in range(_BATCH):
             parent = self._parent(place, subject) if random.random() < 0.9 else None
             if parent:
-                draft = Mutation(parent, subject, self._harness, self.corpus, random).draft()
+                corpus = self._unfinished if parent.run.fault else self.corpus
+                draft = Mutation(parent, subject, self._harness, corpus, random).draft()
             else:
                 entries = self._interface.entries(subject)
                 entry = entries[min(random.randrange(len(entries)) for _ in range(2))]
@@ -112,12 +107,20 @@ class InputSearch:
 
     def _parent(self, place: Place, subject: Procedure) -> Entry | None:
         """A script that reaches a place, or else its function, or else one of its callers."""
-        corpus, random = self.corpus, self._random
-        if parent := corpus.parent(place, random) or corpus.parent(subject.name, random):
-            return parent
-        callers = [each.name for each in self._interface.calls.callers(subject)]
-        reached = [name for name in callers if corpus.has_reached(name)]
-        return corpus.parent(random.choice(reached), random) if reached else None
+        random = self._random
+        corpora = [self.corpus, self._unfinished][:: 1 if random.random() < 0.8 else -1]
+        for where in (place, subject.name):
+            for corpus in corpora:
+                if parent := corpus.parent(where, random):
+                    return parent
+        for callers in self._interface.callers_by_distance(subject):
+            reached = [
+                (c, each.name) for c in corpora for each in callers if c.has_reached(each.name)
+            ]
+            if reached:
+                corpus, name = random.choice(reached)
+                return corpus.parent(name, random)
+        return None
 
     def add(self, script: CScript) -> Entry | None:
         """Take in a script from elsewhere, fitted to its lengths. None is for one with a fault."""
@@ -127,7 +130,8 @@ class InputSearch:
 
     def _run(self, script: CScript, *, sanitized: bool = False) -> Run:
         run = self._runner.sanitized(script) if sanitized else self._runner.run(script)
-        self.spent += (_SANITIZED_COST if sanitized else 1) * (1 + run.steps // _STEPS_OF_A_RUN)
+        cost = 1 + min(run.steps // _STEPS_TO_READ, 4) + run.steps // _STEPS_TO_RUN
+        self.spent += cost * (_SANITIZED_COST if sanitized else 1)
         return run
 
     def _try(self, draft: Draft) -> frozenset[CoverageItem]:
@@ -136,10 +140,11 @@ class InputSearch:
         new = self.corpus.new_items(run)
         if run.fault:
             last = draft.calls[min(run.fault.call, len(draft.calls) - 1)].procedure
+            self._keep_unfinished(draft, script, run, last)
             is_wanted = self._is_due((run.fault.kind, run.fault.line, last, new))
         else:
             is_wanted = self._is_due(new) if new else self.corpus.is_progress(run)
-        if is_wanted and not run.fault and _size(draft) > _SMALL:
+        if is_wanted and not run.fault and size_of(draft) > _SMALL:
             script, run = self._trimmed(script, run, new)
             draft = self._harness.draft(script)
         if is_wanted and self._admit(draft, script, run):
@@ -147,6 +152,17 @@ class InputSearch:
         if is_wanted and not (new or run.fault):
             self.corpus.note_progress(run)
         return frozenset()
+
+    def _keep_unfinished(self, draft: Draft, script: CScript, run: Run, last: Procedure) -> None:
+        """Keep a script with a fault to build on, if it gets further than others have."""
+        ahead = run.coverage - self.corpus.covered
+        is_stuck = ahead or not self.corpus.has_reached(last.name)
+        if not is_stuck:
+            return
+        run = replace(run, coverage=ahead | {CoverageItem("call", f"{last.name}:")})
+        is_quick, unfinished = run.steps < _STEPS_TO_RUN, self._unfinished
+        if unfinished.new_items(run) or (is_quick and unfinished.is_progress(run)):
+            unfinished.add(Entry(script, run, size_of(draft) + run.steps // 50))
 
     def _trimmed(self, script: CScript, run: Run, new: Coverage) -> tuple[CScript, Run]:
         """A script without what its news does not need, so that changes hit what matters."""
@@ -169,66 +185,21 @@ class InputSearch:
     def _admit(self, draft: Draft, script: CScript, run: Run) -> Entry | None:
         if run.fault and not run.fault.is_defect:
             return None
-        if run.fault and run.fault.kind == "timeout":
-            self._note_endless_run(draft, script, run.fault)
-            return None
         fault = run.fault or self._run(script, sanitized=True).fault
         if not fault:
-            self.corpus.add(entry := Entry(script, run, _size(draft) + run.steps // 50))
+            self.corpus.add(entry := Entry(script, run, size_of(draft) + run.steps // 50))
             return entry
         short = [each for each in unstated_buffers(parts_of(draft)) if each.length < _AMPLE]
         if short and is_outside_memory(fault):
             for buffer in short:
                 buffer.length = min(buffer.length * 8, _AMPLE)
             return self._admit(draft, script := self._harness.script(draft), self._run(script))
-        self._note_crash(draft, script, fault)
+        self._crash_log.note(script, fault)
         return None
 
-    def _note_endless_run(self, draft: Draft, script: CScript, fault: Fault) -> None:
-        """A quick run is cut short early. So the first of each function is given more time."""
-        function = draft.calls[-1].procedure.name
-        if function not in self._given_time and not is_our_mistake(draft, fault, self._interface):
-            self._given_time.add(function)
-            if last := self._runner.sanitized(script).fault:
-                self._note_crash(draft, script, last)
-
-    def _note_crash(self, draft: Draft, script: CScript, fault: Fault) -> None:
-        if fault.is_defect and not is_our_mistake(draft, fault, self._interface):
-            crash = Crash(script, fault, broken_contract(draft, fault, self._interface))
-            key, rank = _site(fault), (crash.contract is not None, _size(draft))
-            if key not in self._crashes or rank < self._crashes[key][0]:
-                self._crashes[key] = rank, crash
-
-    def crashes(self, tries: int = 100) -> list[Crash]:
+    def crashes(self) -> list[Crash]:
         """The smallest script for each place and kind of fault, in the order of the source."""
-        found = [
-            self._plainest(crash, tries // 4 if crash.contract else tries)
-            for _, crash in self._crashes.values()
-        ]
-        found.sort(key=lambda crash: crash.contract is None)  # So that the plainly valid are kept.
-        distinct = {_site(crash.fault): crash for crash in found}
-        return [distinct[site] for site in sorted(distinct)]
-
-    def _plainest(self, crash: Crash, tries: int) -> Crash:
-        """The crash with a shrunk script, and as the sanitizers name it."""
-        is_endless = crash.fault.kind == "timeout"
-        named = None if is_endless else self._runner.sanitized(crash.script).fault
-        crash = crash._replace(fault=named or crash.fault)
-
-        def fails_alike(script: CScript) -> bool:
-            nonlocal crash
-            fault = self._run(script, sanitized=bool(named)).fault
-            draft = self._harness.draft(script)
-            if not fault or _site(fault) != _site(crash.fault):
-                return False
-            contract = broken_contract(draft, fault, self._interface)
-            if is_our_mistake(draft, fault, self._interface) or (contract and not crash.contract):
-                return False
-            crash = Crash(script, fault, contract)
-            return True
-
-        shrunk(crash.script, fails_alike, self._harness, tries)
-        return crash
+        return self._crash_log.crashes()
 
     def shrink(self, script: CScript, holds: Callable[[Run], bool], tries: int = 150) -> CScript:
         """A plainer script with no fault, of whose run something still holds."""
@@ -244,14 +215,3 @@ class InputSearch:
 
     def _is_clean(self, script: CScript) -> bool:
         return self._run(script, sanitized=True).fault is None
-
-
-def _site(fault: Fault) -> tuple[str, int, str]:
-    return fault.file, fault.line, fault.kind
-
-
-def _size(draft: Draft) -> int:
-    """About how much there is to read in a draft, and to run."""
-    parts = parts_of(draft)
-    elements = sum(len(each.values) for each in parts if isinstance(each, Numbers))
-    return len(parts) + elements + sum(8 + call.repeats // 8 for call in draft.calls)

@@ -35,7 +35,7 @@ from casewright.sources.c.synthesis.search.operands import (
 )
 
 T = TypeVar("T")
-_MOST_REPLIES = 40
+_FEW_REPLIES, _MOST_REPLIES = 8, 40
 _MOST_EDITED = 1200
 """The elements at the start of an array that may be other than zero."""
 
@@ -51,8 +51,24 @@ class Mutation:
         self._builder = Builder(harness.interface, draft, subject, random)
         self._calls = CallMutation(draft, subject, self._builder, harness, corpus, random)
         self._parts = parts_of(draft)
+        if random.random() < 0.5 and self._spell_out_replies():
+            self._parts = parts_of(draft)
+
+    def _called_stubs(self) -> list[tuple[StubDraft, int]]:
+        """Each with the number of its calls in the parent's run."""
+        counts = dict(self._run.stub_counts)
+        stubs = (each for each in self._parts if isinstance(each, StubDraft)) if counts else ()
+        return [(stub, counts[stub.name]) for stub in stubs if counts.get(stub.name)]
+
+    def _spell_out_replies(self) -> bool:
+        """Give each of a stub's few calls a reply of its own, which can then change by itself."""
+        few = [(s, n) for s, n in self._called_stubs() if 1 < n <= _FEW_REPLIES and not s.forwards_to]
+        for stub, count in few:
+            _extend_replies(stub, count)
+        return bool(few)
 
     def draft(self) -> Draft:
+        fault = self._run.fault
         changes: dict[Callable[[], bool], int] = {
             self._turn_comparison: 24,
             self._match_bytes: 4,
@@ -61,6 +77,7 @@ class Mutation:
             self._edit_numbers: 24,
             self._edit_array: 3,
             self._change_pointer: 10,
+            self._fill_null_pointer: 60 * bool(fault and "null" in fault.kind),
             self._renew_record: 2,
             self._change_reply: 10,
             self._calls.add: 10,
@@ -193,28 +210,37 @@ class Mutation:
             self._builder.point(pointer, 0 if call else random.choice((1, 2)), call)
         return True
 
+    def _fill_null_pointer(self) -> bool:
+        pointers = (each for each in self._parts if isinstance(each, Pointer) and not each.target)
+        followed = [each for each in pointers if Use.FOLLOWED in each.usage.uses]
+        for pointer in self._random.sample(
+            followed, min(len(followed), self._random.choice((1, 8)))
+        ):
+            self._builder.point(pointer, 2, None)
+        return bool(followed)
+
     def _renew_record(self) -> bool:
         if record := self._any(Union) or self._any(Struct):
             self._builder.fill(record)
         return record is not None
 
     def _change_reply(self) -> bool:
-        counts = dict(self._run.stub_counts)
-        called = [
-            each for each in self._parts if isinstance(each, StubDraft) and counts.get(each.name)
-        ]
-        if not called:
+        if not (called := self._called_stubs()):
             return False
         random = self._random
-        stub = random.choice(called)
+        stub, count = random.choice(called)
         if not stub.forwards_to and random.random() < 0.25:
             stub.otherwise = self._builder.reply(stub)
             del stub.replies[random.choice((0, random.randint(0, len(stub.replies)))) :]
             return True
-        count = min(counts[stub.name], _MOST_REPLIES)
+        count = min(count, _MOST_REPLIES)
         at = random.choice((random.randrange(count), count - 1))
-        stub.replies += [copy_of(stub.otherwise) for _ in range(at + 1 - len(stub.replies))]
+        _extend_replies(stub, at + 1)
         stub.replies[at] = self._builder.reply(stub)
         if stub.forwards_to:
             stub.replies[at].forwards = False
         return True
+
+
+def _extend_replies(stub: StubDraft, count: int) -> None:
+    stub.replies += [copy_of(stub.otherwise) for _ in range(count - len(stub.replies))]
