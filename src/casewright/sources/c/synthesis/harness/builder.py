@@ -34,7 +34,7 @@ from casewright.sources.c.synthesis.harness.drafts import (
     parts_of,
 )
 from casewright.sources.c.synthesis.harness.extents import Extent, buffer_at, extent_of, length_of
-from casewright.sources.c.synthesis.harness.interface import Interface, allocator_like, layout_at
+from casewright.sources.c.synthesis.harness.interface import Interface, layout_at
 from casewright.sources.c.synthesis.harness.lengths import Field
 from casewright.sources.c.synthesis.harness.random_numbers import RandomNumbers
 from casewright.sources.c.synthesis.harness.script_reading import (
@@ -44,6 +44,7 @@ from casewright.sources.c.synthesis.harness.script_reading import (
     written_through,
     zero_of,
 )
+from casewright.sources.c.synthesis.harness.stubbing import allocator_like
 from casewright.sources.c.synthesis.harness.usage import Usage
 from casewright.sources.c.synthesis.harness.value_flow import Use
 

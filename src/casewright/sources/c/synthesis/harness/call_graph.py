@@ -56,6 +56,9 @@ class CallGraph:
             self._depths[procedure] = depths
         return self._depths[procedure]
 
+    def callers(self, procedure: Procedure) -> list[Procedure]:
+        return [each for each in self._procedures if procedure in self._callees[each]]
+
     def callers_by_distance(self, procedure: Procedure) -> list[list[Procedure]]:
         """Those that may call it, then those that may call them, and so on."""
         callers = defaultdict[int, list[Procedure]](list)

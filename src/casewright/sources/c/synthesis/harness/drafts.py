@@ -6,7 +6,7 @@ Pointers refer to memory and to calls directly, so that an edit has no names or 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeVar
@@ -152,28 +152,28 @@ def parts_of(draft: Draft) -> list[Part]:
 def reached_from(roots: list[Part]) -> list[Part]:
     found, seen = list(roots), set(roots)
     for part in found:
-        if not isinstance(part, Number | Numbers):
-            for inner in _inside(part):
-                if inner not in seen:
-                    seen.add(inner)
-                    found.append(inner)
+        if isinstance(part, Number):  # Most parts are, and every run walks them.
+            continue
+        if not isinstance(part, Pointer):
+            found += _inside(part)
+        elif isinstance(to := part.target, Block | StubDraft) and not (to in seen or part.is_end):
+            seen.add(to)
+            found.append(to)
     return found
 
 
-def _inside(part: Part) -> Iterator[Part]:
+def _inside(part: Part) -> Sequence[Part]:
     match part:
-        case Pointer(target=Block() | StubDraft() as target, is_end=False):
-            yield target
         case Struct() | Array():
-            yield from part.parts
+            return part.parts
         case Block():
-            yield part.content
+            return (part.content,)
         case Union():
-            yield part.part
+            return (part.part,)
         case StubDraft(forwards_to=None):
-            for reply in (*part.replies, part.otherwise):
-                yield reply.result
-                yield from reply.writes.values()
+            replies = (*part.replies, part.otherwise)
+            return [node for each in replies for node in (each.result, *each.writes.values())]
+    return ()
 
 
 def element_type(content: Node) -> CType:

@@ -76,8 +76,12 @@ def is_overstated(pointer: Pointer) -> bool:
     if not (length := length_of(pointer)):
         return False
     buffer = buffer_at(pointer)
-    if _holds_trusted_pointers(buffer) and length.value > len(buffer.parts):
-        return True
+    if _holds_trusted_pointers(buffer):
+        return (
+            not 0
+            <= length.value
+            <= sum(isinstance(p, Pointer) and bool(p.target) for p in buffer.parts)
+        )
     return not 0 <= length.value <= (buffer.length if buffer else int(bool(pointer.target)))
 
 

@@ -5,10 +5,11 @@ from random import Random
 from casewright.model.c_scripts import CScript
 from casewright.sources.c.program.instructions import Procedure, Program
 from casewright.sources.c.synthesis.harness.builder import Builder
-from casewright.sources.c.synthesis.harness.drafts import Draft, StubDraft, parts_of
+from casewright.sources.c.synthesis.harness.drafts import Draft, Pointer, StubDraft, parts_of
 from casewright.sources.c.synthesis.harness.interface import Interface
 from casewright.sources.c.synthesis.harness.script_reading import draft_of
 from casewright.sources.c.synthesis.harness.script_writing import script_of
+from casewright.sources.c.synthesis.harness.value_flow import Use
 
 _NEAREST_ENTRIES = 3
 _PLAIN_REPLIES = 4
@@ -42,6 +43,11 @@ class Harness:
         for stub in parts_of(draft):
             if isinstance(stub, StubDraft) and not stub.forwards_to:
                 stub.replies = [builder.reply(stub) for _ in range(_PLAIN_REPLIES)]
+                if (
+                    isinstance(last := stub.otherwise.result, Pointer)
+                    and Use.TESTED in last.usage.uses
+                ):
+                    last.target = None  # So that a loop that reads until null ends.
         return self.script(draft)
 
     def consistent(self, script: CScript) -> CScript:

@@ -1,24 +1,22 @@
 """What a unit takes from its surroundings: variables, registers and other functions."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
 from casewright.model.c_types import (
     CType,
-    FloatType,
     FunctionType,
-    IntegerType,
     PointerType,
     RecordLayout,
     RecordType,
-    VoidType,
 )
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure, Program, Variable
-from casewright.sources.c.synthesis.harness.call_graph import CallGraph, expressions_in
+from casewright.sources.c.synthesis.harness.call_graph import CallGraph
 from casewright.sources.c.synthesis.harness.lengths import Field, bounds_among
+from casewright.sources.c.synthesis.harness.literals import Literals, literals_in
+from casewright.sources.c.synthesis.harness.stubbing import needs_stub
 from casewright.sources.c.synthesis.harness.usage import Usage
 from casewright.sources.c.synthesis.harness.value_flow import (
     FREES,
@@ -28,23 +26,12 @@ from casewright.sources.c.synthesis.harness.value_flow import (
     Register,
     Use,
     ValueFlow,
-    constant_in,
     held_at,
     is_member,
-    literal_in,
     result_holder,
 )
 
-ALLOCATORS = ("malloc", "calloc", "realloc", "strdup", "strndup")
-_SELF_CONTAINED = re.compile(
-    r"_\w+|(mem|str|wcs|wmem|mb|wc|ato|is|to|hton|ntoh|fe)\w+|\w*(printf|sscanf|jmp|abs|div)"
-    r"|f?put[sc]|putchar|perror|fflush|free|aligned_alloc|posix_memalign|alloca|qsort|bsearch"
-    r"|bzero|bcopy|bcmp|ffs|localeconv|nanf?|gmtime(_r)?|pthread_(mutex|once)\w*"
-)
-"""The library functions that give the same result each time, and change nothing outside a test."""
 _INITIALISES = re.compile(r"(?i)init|create|setup|open|reset|begin|start|new|mount|config")
-_CONVERSION = re.compile(rb"%[-+*#.\d]*[hlzL]*(?:[diuxXofeEgGsc]|\[[^]]+])")
-_LOWEST_REGISTER = 0x1000
 
 
 class Fields(NamedTuple):
@@ -74,6 +61,7 @@ class Interface:
         self.sharing_state, self.has_effect = cache(self._sharing_state), cache(self._has_effect)
         self.written_usage, self.entries = cache(self._written_usage), cache(self.calls.entries)
         self.callers_by_distance = cache(self.calls.callers_by_distance)
+        self._literals_in = cache(literals_in)
 
     def _usage(self, holder: Holder) -> Usage:
         return Usage(self._flow, [holder])
@@ -124,21 +112,14 @@ class Interface:
     def _fields_of(self, variables: list[Variable]) -> list[Field]:
         return [Field(each.name, each.type, self.usage(each)) for each in variables]
 
-    def _code(self, procedure: Procedure) -> Iterator[ir.Expression]:
-        """The expressions of all that it may call, and of the data that they name."""
-        for each in self.calls.reached_from(procedure):
-            yield from expressions_in(each.body or ())
-        for variable in self.calls.variables(procedure):
-            yield from expressions_in(variable.initialiser)
+    def _literals(self, procedure: Procedure) -> list[Literals]:
+        """Those of all that it may call, and of the data that they name."""
+        code = (*self.calls.reached_from(procedure), *self.calls.variables(procedure))
+        return [self._literals_in(each) for each in code]
 
     def _registers(self, procedure: Procedure) -> dict[int, CType]:
         """The fixed addresses that it uses, each with its type. No two of them overlap."""
-        found = []
-        for each in self._code(procedure):
-            if isinstance(each, ir.Convert | ir.Constant) and isinstance(each.type, PointerType):
-                address, type = constant_in(each), each.type.target
-                if isinstance(address, int) and address >= _LOWEST_REGISTER and type.size:
-                    found.append((address, type))
+        found = (register for each in self._literals(procedure) for register in each.registers)
         registers, end = {}, 0
         for address, type in sorted(found, key=lambda each: (each[0], -each[1].size)):
             if address >= end:
@@ -147,14 +128,13 @@ class Interface:
 
     def _stubbed(self, procedure: Procedure) -> list[Procedure]:
         """The functions that it may call, whose part a test plays."""
-        return [each for each in self.calls.reached_from(procedure) if _needs_stub(each)]
+        return [each for each in self.calls.reached_from(procedure) if needs_stub(each)]
 
     def _constants(self, procedure: Procedure) -> Constants:
-        code = list(self._code(procedure))
-        values = (each.value for each in code if isinstance(each, ir.Constant))
-        numbers = dict.fromkeys(each for each in values if not isinstance(each, bytes))
-        literals = filter(None, map(literal_in, code))
-        return Constants([*numbers], [*dict.fromkeys(map(_filled_in, literals))])
+        literals = self._literals(procedure)
+        numbers = dict.fromkeys(number for each in literals for number in each.numbers)
+        strings = dict.fromkeys(string for each in literals for string in each.strings)
+        return Constants(list(numbers), list(strings))
 
     def _may_free(self, procedure: Procedure) -> bool:
         callees = self.calls.reached_from(procedure)
@@ -200,38 +180,6 @@ def layout_at(type: CType) -> RecordLayout | None:
     if isinstance(type, PointerType) and isinstance(type.target, RecordType):
         return type.target.layout
     return None
-
-
-def allocator_like(name: str, type: FunctionType) -> str | None:
-    """The library's function of allocation for which a stub may stand in."""
-    if name in ALLOCATORS:
-        return name
-    if not (isinstance(type.result, PointerType) and isinstance(type.result.target, VoidType)):
-        return None
-    if not re.search(r"(?i)alloc|new", name):
-        return None
-    match type.parameters:
-        case [IntegerType()]:
-            return "malloc"
-        case [IntegerType(), IntegerType()] if "calloc" in name.lower():
-            return "calloc"
-        case [PointerType(target=VoidType()), IntegerType()] if "realloc" in name.lower():
-            return "realloc"
-    return None
-
-
-def _filled_in(literal: bytes) -> bytes:
-    """A literal, or text that fits it if it is a format such as `%d:%d`."""
-    return _CONVERSION.sub(lambda found: b"a" if found[0][-1] in b"sc]" else b"10", literal)
-
-
-def _needs_stub(procedure: Procedure) -> bool:
-    if procedure.body is not None or procedure.never_returns:
-        return False
-    if not procedure.is_library or procedure.name in ALLOCATORS:
-        return True
-    is_mathematical = any(isinstance(each, FloatType) for each in procedure.type.parameters)
-    return not (is_mathematical or _SELF_CONTAINED.fullmatch(procedure.name))
 
 
 def _is_input(variable: Variable) -> bool:

@@ -71,8 +71,8 @@ class RandomNumbers:
         """About so many elements. Those of one byte may be the code's own strings."""
         random, values = self._random, list[int | float]()
         while len(values) < length:
-            if type.size == 1 and self._constants.strings and random.random() < 0.25:
-                values += (fitted(byte, type.machine) for byte in self.string())
+            if type.size == 1 and random.random() < 0.25 and (word := self._word(type)):
+                values += (fitted(byte, type.machine) for byte in word)
             else:
                 values.append(self.any(type, type.machine, usage))
         return values
@@ -86,8 +86,13 @@ class RandomNumbers:
             return self._random.choice(limits) + self._random.choice((-1, 0, 0, 1, 1, 2))
         return self._random.choice((2, 2, 3, 3, 4, 5, 8, 10, 20, 100, 256, 300))
 
-    def string(self) -> bytes:
-        return self._random.choice(self._constants.strings)[:64]
+    def _word(self, type: NumberType) -> bytes:
+        """One of the code's strings, or for text one of its numbers in digits."""
+        random, (numbers, strings) = self._random, self._constants
+        if isinstance(type, IntegerType) and type.is_plain_char and random.random() < 0.25:
+            number = random.choice([*numbers, 1, -1, 0.5, 1e99, -1e99])
+            return str(number + random.choice((0, 1))).encode()
+        return random.choice(strings)[:64] if strings else b""
 
 
 def next_to(number: int | float, machine: MachineType, random: Random) -> int | float:

@@ -20,7 +20,6 @@ from casewright.sources.c.synthesis.harness.drafts import (
     Struct,
     StubDraft,
     Union,
-    element_type,
     parts_of,
 )
 from casewright.sources.c.synthesis.harness.extents import fit_buffers
@@ -42,8 +41,7 @@ class _Writer:
         may_free = any(interface.may_free(call.procedure) for call in draft.calls)
         pointers = (each for each in parts if isinstance(each, Pointer)) if may_free else ()
         self._freed = {each.target for each in pointers if each.may_be_freed}
-        self._taken = {scripts.RESULT}
-        self._type_names = {element_type(each.content).name for each in self._blocks}
+        self._taken = set[str]()
         self._names: dict[Block | StubDraft, str] = {}
         for register in draft.registers.values():
             self._names[register] = self._free_name(register.name)
@@ -58,10 +56,10 @@ class _Writer:
 
     def _free_name(self, wanted: str) -> str:
         name = wanted if wanted.isidentifier() else "memory"
-        variables, procedures = self._interface.variables, self._interface.program.procedures
-        name += "_data" * (name in variables or name in procedures or name in self._type_names)
+        declared = self._interface.program.ordinary_names
+        name += "_data" * (name in declared)
         stem, numbers = name + "_" * name[-1].isdigit(), count(2)
-        while any(name in each for each in (self._taken, variables, procedures)):
+        while name in self._taken or name in declared:
             name = f"{stem}{next(numbers)}"
         self._taken.add(name)
         return name

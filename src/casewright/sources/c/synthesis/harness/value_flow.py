@@ -25,6 +25,7 @@ from casewright.model.c_types import (
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Expression, Procedure, Program, Variable
 from casewright.sources.c.synthesis.harness.call_graph import CallGraph, operands_of, signature
+from casewright.sources.c.synthesis.harness.literals import constant_in, string_in
 
 _READS_STRING = re.compile(
     r"str(?!n|lcpy|ftime)\w+|ato[fil]+|f?puts|\w*printf\w*|\w*scanf|fopen|getenv"
@@ -197,7 +198,7 @@ class ValueFlow:
             self._use(map(_source, call.arguments[:1]), Use.FREED)
             return
         numbers = [each for each in call.arguments if isinstance(each.type, IntegerType)]
-        strings = [text for each in call.arguments if (text := literal_in(each))]
+        strings = [text for each in call.arguments if (text := string_in(each))]
         for position, argument in enumerate(call.arguments):
             if not isinstance(type := argument.type, PointerType):
                 continue
@@ -208,8 +209,8 @@ class ValueFlow:
             self._relate(argument, Relation.MEETS, strings)
             if not type.target.const:
                 self._use(pointer, Use.WRITTEN)
-            if name.endswith("chr") and numbers and (text := held_at(argument)):
-                self.related[text, Relation.MEETS][constant_in(numbers[0]) or 0] = None
+            if name.endswith("chr") and numbers and (searched := held_at(argument)):
+                self.related[searched, Relation.MEETS][constant_in(numbers[0]) or 0] = None
             if _READS_STRING.fullmatch(name):
                 self._use(pointer, Use.READ_AS_STRING)
             elif numbers and type.target.size <= 1:
@@ -242,34 +243,6 @@ def result_holder(callee: Procedure | FunctionType) -> Holder:
     if isinstance(callee, Procedure) and callee.result:
         return callee.result
     return CallbackResult(signature(callee.type if isinstance(callee, Procedure) else callee))
-
-
-def constant_in(expression: Expression) -> int | float | None:
-    """The value of a number that is written with constants, signs, sums and shifts."""
-    match expression:
-        case ir.Constant(value=int(number) | float(number)):
-            return number
-        case ir.Convert():
-            return constant_in(expression.operand)
-        case ir.Negate() if (operand := constant_in(expression.operand)) is not None:
-            return -operand
-        case ir.Arithmetic(operator="+" | "-" | "*" | "|" | "<<" as operator):
-            left, right = constant_in(expression.left), constant_in(expression.right)
-            if isinstance(left, int) and isinstance(right, int):
-                results = {"+": left + right, "-": left - right, "*": left * right}
-                return {**results, "|": left | right, "<<": left << right % 64}[operator]
-    return None
-
-
-def literal_in(expression: Expression) -> bytes | None:
-    """The characters of a string literal."""
-    while isinstance(expression, ir.Convert):
-        expression = expression.operand
-    match expression:
-        case ir.AddressOf(target=Variable(name="", initialiser=[ir.Store(value=value)])):
-            if isinstance(value, ir.Constant) and isinstance(value.value, bytes):
-                return value.value.rstrip(b"\0")
-    return None
 
 
 def _source(value: Expression) -> Holder | None:

@@ -70,7 +70,7 @@ class InputSearch:
             if place is None or effort[place] >= patience:
                 return
             spent, gained = self.spent, self._aim_at(place)
-            effort[place] += max(self.spent - spent, 1)
+            effort[place] += min(self.spent - spent, 3 * _BATCH)
             advanced = {function_of(place_of(item)) for item in gained}
             for each in effort if advanced else ():
                 if function_of(each) in advanced:
@@ -95,7 +95,7 @@ class InputSearch:
                 gained |= self._try(self._harness.draft(script))
         for _ in range(_BATCH):
             parent = self._parent(place, subject) if random.random() < 0.9 else None
-            if parent:
+            if parent and not (parent.run.fault and random.random() < 0.2):
                 corpus = self._unfinished if parent.run.fault else self.corpus
                 draft = Mutation(parent, subject, self._harness, corpus, random).draft()
             else:

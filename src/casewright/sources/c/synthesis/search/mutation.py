@@ -32,6 +32,7 @@ from casewright.sources.c.synthesis.search.operands import (
     as_elements,
     match_bytes,
     turn_comparison,
+    turn_digits,
 )
 
 T = TypeVar("T")
@@ -62,7 +63,9 @@ class Mutation:
 
     def _spell_out_replies(self) -> bool:
         """Give each of a stub's few calls a reply of its own, which can then change by itself."""
-        few = [(s, n) for s, n in self._called_stubs() if 1 < n <= _FEW_REPLIES and not s.forwards_to]
+        few = [
+            (s, n) for s, n in self._called_stubs() if 1 < n <= _FEW_REPLIES and not s.forwards_to
+        ]
         for stub, count in few:
             _extend_replies(stub, count)
         return bool(few)
@@ -71,7 +74,8 @@ class Mutation:
         fault = self._run.fault
         changes: dict[Callable[[], bool], int] = {
             self._turn_comparison: 24,
-            self._match_bytes: 4,
+            self._match_bytes: 6,
+            self._change_digits: 8,
             self._change_number: 16,
             self._copy_number: 4,
             self._edit_numbers: 24,
@@ -79,7 +83,7 @@ class Mutation:
             self._change_pointer: 10,
             self._fill_null_pointer: 60 * bool(fault and "null" in fault.kind),
             self._renew_record: 2,
-            self._change_reply: 10,
+            self._change_reply: 60 if fault and fault.kind == "timeout" else 12,
             self._calls.add: 10,
             self._calls.remove: 2,
             self._calls.repeat: 4,
@@ -102,6 +106,12 @@ class Mutation:
     def _turn_comparison(self) -> bool:
         comparison = self._corpus.comparison_to_turn(self._run, self._random)
         return comparison is not None and turn_comparison(comparison, self._parts, self._random)
+
+    def _change_digits(self) -> bool:
+        comparison = self._corpus.comparison_to_turn(self._run, self._random)
+        if buffer := comparison and turn_digits(comparison, self._parts, self._random):
+            self._grow(buffer)
+        return bool(buffer)
 
     def _match_bytes(self) -> bool:
         if not (compared := self._run.compared_bytes):

@@ -8,6 +8,7 @@ from random import Random
 from typing import Literal, NamedTuple
 
 from casewright.core.machine.numbers import MachineFloat, MachineInteger, MachineType
+from casewright.model.c_types import IntegerType
 from casewright.sources.c.synthesis.harness.drafts import Cell, Numbers, Part, cells_of, fitted
 from casewright.sources.c.synthesis.harness.random_numbers import next_to
 from casewright.sources.c.synthesis.runs import Comparison
@@ -92,6 +93,32 @@ def _windows(old: int, new: int, parts: list[Part]) -> Iterator[_Window]:
         for order in orders:
             pattern = (old % (1 << 8 * width)).to_bytes(width, order)
             yield from (_Window(buffer, at, width, order) for at in _starts(pattern, buffer))
+
+
+def turn_digits(comparison: Comparison, parts: list[Part], random: Random) -> Numbers | None:
+    """The same for an operand that was read from text. The result is the changed buffer."""
+    texts = [each for each in byte_buffers(parts) if _is_text(each)]
+    if comparison.is_float or not texts:
+        return None
+    machine = MachineInteger(8 * comparison.size, signed=True)
+    old, new = map(machine.wrap, random.sample((comparison.left, comparison.right), 2))
+    old, new = (old, new) if new or random.random() < 0.2 else (new, old)
+    new += random.choice((0, 1, -1))
+    for form in (b"%d", b"%X", b"%x"):
+        if found := [(text, at) for text in texts for at in _starts(form % old, text)]:
+            text, at = random.choice(found)
+            text.values[at : at + len(form % old)] = form % new
+            return text
+    if old:
+        return None
+    text = random.choice(texts)  # Text that is no number is often read as zero.
+    at = random.choice((0, len(text.values)))
+    text.values[at:at] = b"%d" % new
+    return text
+
+
+def _is_text(buffer: Numbers) -> bool:
+    return isinstance(buffer.element, IntegerType) and buffer.element.is_plain_char
 
 
 def match_bytes(compared: tuple[bytes, bytes], parts: list[Part], random: Random) -> Numbers | None:
