@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from casewright.formats.c_tests.descriptions import describe
 from casewright.model.c_sources import CTest
 from casewright.model.call_scripts import Script
 from casewright.reports.python_printer import ScriptPrinter
@@ -27,6 +26,9 @@ def script_texts(scripts: Iterable[Script | CTest | None]) -> list[ScriptText]:
     def text(script: Script | CTest) -> ScriptText:
         if isinstance(script, Script):
             return ScriptText([printer.summary(script)], printer.outcome(script))
+        # It loads the templates' engine, which most commands have no use for.
+        from casewright.formats.c_tests.descriptions import describe
+
         return ScriptText((described := describe(script)).steps, described.outcome)
 
     return [*map(text, given)]
