@@ -76,6 +76,10 @@ class Prover:
         """Whether the limit left a question about a function unanswered."""
         return function in self._cut_short
 
+    def ran_out_alone(self, function: str) -> bool:
+        """Whether it did so even for the function's own text, without callers or static data."""
+        return self.ran_out(function) and min(self._left.get((function, "local"), (1, 1))) <= 0
+
     def why_undecided(self, function: str) -> str:
         """What was tried in the search for proofs about a function."""
         if doubt := self._unit.program.doubt:
