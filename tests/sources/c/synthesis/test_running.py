@@ -36,6 +36,7 @@ pytestmark = [needs_cc, pytest.mark.skipif(sys.platform != "linux", reason="need
 
 SOURCE = """\
 #include <assert.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,6 +97,7 @@ int touch(int how, const char *path) {
     if (how == 4) for (int fd = 0; fd < 1024; fd++) close(fd);
     return printf("to no one") > 0;
 }
+int first(int n, ...) { va_list v; va_start(v, n); n = va_arg(v, int); va_end(v); return n; }
 int assumed(int speed) { return speed > 100; }
 """
 
@@ -222,6 +224,13 @@ def test_a_comparison_of_uninitialised_memory_has_its_line(subject, runner):
     assert checks(runner.observed(subject.script("tested", 1))) == {"result": 0}
 
 
+def test_a_variadic_function_may_read_only_what_it_is_given(subject, runner):
+    call = subject.call("first", 5)
+    assert runner.observed(CScript((call,))).kind == "invalid-script"
+    given = replace(call, arguments=call.arguments * 2)
+    assert checks(runner.observed(CScript((given,)))) == {"result": 5}
+
+
 def test_what_depends_on_the_time_is_not_checked(subject, runner):
     assert checks(runner.observed(subject.script("now", 0))) == {}
     assert runner.observed(subject.script("now", 1)).kind == "unrepeatable"
@@ -313,7 +322,7 @@ def test_code_that_closes_our_pipes_costs_only_its_own_run(subject, runner):
 
 def test_a_mutant_is_killed_if_a_check_fails_or_it_does_not_finish(subject, runner):
     changes = {
-        "hot > 90": f"({MUTANT_SWITCH} == 1 ? hot >= 90 : {MUTANT_SWITCH} == 2 ? hot > 9 : hot > 90)",
+        "hot > 90": f"hot > ({MUTANT_SWITCH} == 1 ? 89 : {MUTANT_SWITCH} == 2 ? 9 : 90)",
         "n != turns": f"({MUTANT_SWITCH} == 3 || n != turns)",
         "send(f, 2)": f"send(f, 2 - ({MUTANT_SWITCH} == 4))",
     }

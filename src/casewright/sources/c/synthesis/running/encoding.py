@@ -31,7 +31,12 @@ from casewright.model.c_types import (
     RecordType,
 )
 from casewright.sources.c.building.unit import Precondition
-from casewright.sources.c.synthesis.running.glue import CALLBACKS_OF_A_TYPE, Glue, signature_of
+from casewright.sources.c.synthesis.running.glue import (
+    CALLBACKS_OF_A_TYPE,
+    MOST_VARIADIC_ARGUMENTS,
+    Glue,
+    signature_of,
+)
 
 T = TypeVar("T")
 _WORD = struct.Struct("=Q").pack
@@ -112,8 +117,8 @@ class Encoder:
     def _call(self, call: CCall) -> bytes:
         if (caller := self._glue.callers.get(call.function)) is None:
             raise InvalidScript(f"`{call.function}` cannot be called")
-        if len(call.arguments) != len(call.type.parameters):
-            raise InvalidScript(f"`{call.function}` gets the wrong number of arguments")
+        if not _can_pass(call):
+            raise InvalidScript(f"`{call.function}` cannot be given these arguments")
         assignments = [_name(each.name) + self._once(_input, each) for each in call.assignments]
         return blob(
             words(caller, call.repeats, call.type.result.size)
@@ -121,6 +126,15 @@ class Encoder:
             + _listed(assignments)
             + _listed([self._once(_input, each) for each in call.arguments])
         )
+
+
+def _can_pass(call: CCall) -> bool:
+    more = [each.type for each in call.arguments[len(call.type.parameters) :]]
+    return (
+        len(call.arguments) >= len(call.type.parameters)
+        and len(more) <= MOST_VARIADIC_ARGUMENTS * call.type.is_variadic
+        and all(isinstance(each, IntegerType | PointerType) for each in more)
+    )
 
 
 def _input(input: Input) -> bytes:

@@ -27,6 +27,9 @@ from casewright.sources.c.synthesis.running import library
 MUTANT_SWITCH = "casewright_mutant"
 """The `int` that says which mutant of a variant text is switched on. For none, it is 0."""
 CALLBACKS_OF_A_TYPE = 6
+MOST_VARIADIC_ARGUMENTS = 6
+_VARIADIC = ("long",) * MOST_VARIADIC_ARGUMENTS + ("double",) * 2
+"""What a variadic function is always given. What a script leaves out is as if uninitialised."""
 _ELEMENTS_IF_UNKNOWN = 256
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128"}
 _UNRESTORABLE = re.compile(r"\b(?:_Thread_local|__thread|_*constructor_*)\b")
@@ -182,7 +185,8 @@ def signature_of(type: FunctionType) -> str | None:
 
 def _caller(number: int, procedure: Procedure) -> str:
     type = procedure.type
-    arguments = (f"*({_spelling(t)} *)casewright_in[{n}]" for n, t in enumerate(type.parameters))
+    passed = [*map(_spelling, type.parameters), *_VARIADIC * type.is_variadic]
+    arguments = (f"*({each} *)casewright_in[{n}]" for n, each in enumerate(passed))
     call = f"({procedure.name})({', '.join(arguments)})"
     if not isinstance(type.result, VoidType):
         cast = "(void *)" * isinstance(type.result, PointerType)

@@ -41,6 +41,8 @@ class Repeater:
             return fault
         refilled = answer(builds.without_pattern, script, OBSERVED._replace(fill=_OTHER_FILL))
         if fault := self._use_of_uninitialised(script, usual.response, refilled.response):
+            if any(call.type.is_variadic for call in script.calls):
+                return Fault("invalid-script", "it may read more arguments than it is given")
             return fault
         responses = [usual.response, refilled.response, sanitized.response]
         if usual.response.has_read_environment:
