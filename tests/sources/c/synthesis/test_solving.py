@@ -147,6 +147,19 @@ def test_goals_share_a_script(unit: Unit, harness: Harness, runner: Runner) -> N
     assert wanted <= runner.run(script).coverage
 
 
+def test_large_code_is_entered_one_branch_at_a_time(tmp_path: Path) -> None:
+    padding = "".join(f"if (n == {number}) return 2;" for number in range(300))
+    (path := tmp_path / "large.c").write_text(
+        f"static int other(int n) {{ {padding} return 3; }}\n"
+        "int f(int a, int b) { if (a == 123) { if (b == a * 7) return 1; } return a ? 0 : other(0); }"
+    )
+    unit = read_unit(path)
+    harness, wanted = Harness(unit.program), [vector_item("f", n, "T") for n in (0, 1)]
+    found = solving.scripts_reaching(unit, harness, harness.first_scripts("f"), wanted, ample())
+    values = [[each.value for each in script.calls[0].arguments] for script in found]
+    assert values == [[123, 0], [123, 861]]
+
+
 def test_small_budget_ends_a_search_early(unit: Unit, harness: Harness) -> None:
     whole = WorkBudget(1e6)
     assert reaching(unit, harness, "crc", WorkBudget(1000, within=whole)) == []

@@ -56,12 +56,12 @@ class BoundedSearch(ABC, Generic[Key]):
 
     def _explore(self, shape: CScript) -> None:
         if self._size_of(shape) > _MOST_INSTRUCTIONS:
-            self._attempt(shape, self.fallback, share=1)
+            self._fall_back(shape)
             self.gave_up = True
             return
         for bounds in DEEPENING:
             if (outcome := self._attempt(shape, bounds)) is _Outcome.TOO_HARD:
-                self._attempt(shape, self.fallback, share=1)
+                self._fall_back(shape)
                 return
             if bounds is DEEPENING[0]:
                 few_calls = self._attempt_sequence(shape, _FEW_CALLS)
@@ -69,6 +69,14 @@ class BoundedSearch(ABC, Generic[Key]):
                 break
         if few_calls is not _Outcome.TOO_HARD:
             self._attempt_sequence(shape, _MANY_CALLS)
+
+    def _fall_back(self, shape: CScript) -> None:
+        """Each script that is found has a run of its own, from which more may be within reach."""
+        pending = [shape]
+        while pending:
+            known = len(self.scripts)
+            self._attempt(pending.pop(), self.fallback, share=1)
+            pending += self.scripts[known:] if self.fallback.is_concolic else ()
 
     def _size_of(self, shape: CScript) -> int:
         interface = self._harness.interface

@@ -131,6 +131,12 @@ class ScriptExecutor(Executor):
                 holds = smt.and_(*tested.state.guard, smt.equal(cast(Term, tested.value), 1))
             self.preconditions.append(smt.implies(smt.all_(state.guard), holds))
 
+    def object_of(self, declared: ir.Variable | Procedure) -> MemoryObject:
+        object = super().object_of(declared)
+        if object.size is None:  # A test defines what another unit would, with its declared type.
+            object.size = declared.type.size or None
+        return object
+
     # Bounds
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
