@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from casewright.core.diagnostics import Diagnostic, Log
+from casewright.core.values import listed
 from casewright.coverage.data import FileData
 from casewright.coverage.outline import ParsedScope
 from casewright.coverage.parsed_file import ScoringOptions
@@ -24,6 +25,7 @@ from casewright.sources.c.recording.locations import project_folders
 from casewright.sources.c.unit_file import UnitFile
 
 T = TypeVar("T")
+_MOST_NAMED = 10
 _Work = Callable[[UnitFile, ParsedScope], T]
 
 
@@ -36,7 +38,12 @@ def generate(request: Request) -> Result:
 def check(request: Request) -> Result:
     invocation = CInvocation(request)
     results = _inspected(invocation, check_function)
-    findings = tuple(finding for _, of_function in results for finding in of_function)
+    findings = tuple(finding for _, checked in results for finding in checked.findings)
+    if names := [f"`{name}`" for name, checked in results if checked.lacks_context]:
+        more = [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
+        which = listed([*names[:_MOST_NAMED], *more])
+        message = f"the limit ended the search through other functions and static data for {which}"
+        invocation.log.warn("unproved", message, hint="a higher --time-limit may find more")
     subjects = tuple(name for name, _ in results)
     return invocation.finish(Result(command="check", findings=findings, subjects=subjects))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from casewright.core.diagnostics import Place
 from casewright.coverage.outline import ParsedDecision, ParsedScope
@@ -13,10 +14,18 @@ from casewright.sources.c.inspection.dead_code import DeadCode
 from casewright.sources.c.unit_file import UnitFile
 
 
-def check_function(file: UnitFile, scope: ParsedScope) -> list[Finding]:
+class Checked(NamedTuple):
+    findings: list[Finding]
+    lacks_context: bool
+    """Whether the limit ended the search through its callers, its callees or static data."""
+
+
+def check_function(file: UnitFile, scope: ParsedScope) -> Checked:
     """A function's findings by line. A macro that repeats an argument does not repeat them."""
     distinct = {(finding.place, finding.message): finding for finding in _findings(file, scope)}
-    return sorted(distinct.values(), key=lambda finding: finding.place.line or 0)
+    findings = sorted(distinct.values(), key=lambda finding: finding.place.line or 0)
+    is_undecided = any(finding.code == "undecided" for finding in findings)
+    return Checked(findings, file.engine.ran_out(scope.name) and not is_undecided)
 
 
 def _findings(file: UnitFile, scope: ParsedScope) -> Iterator[Finding]:
@@ -46,7 +55,7 @@ def _findings(file: UnitFile, scope: ParsedScope) -> Iterator[Finding]:
             message=f"this can never run: {reason}",
             place=file.place(first.line),
         )
-    if prover.engine.ran_out(scope.name):
+    if prover.engine.ran_out_alone(scope.name):
         message = "some question about its conditions was not settled in time"
         yield warning(code="undecided", message=message, place=file.place(scope.lines.start))
 
