@@ -60,6 +60,7 @@ int word(const char *s) { return strcmp(s, "secret") == 0; }
 void raise_if(int hot) { if (hot > 90) alarms++; }
 struct bits tuned(struct bits b) { b.trim--; b.gain *= 2; return b; }
 int poll(void) { uint16_t v = 0; uint8_t f[2] = {1}; f[1] = sample(&v) + v; send(f, 2); return v; }
+int fetch(void) { uint16_t v; sample(&v); return v; }
 int apply(int (*f)(int), int v) { return f(v); }
 const char *name(int n) { if (n) return "one"; sprintf(text, "n=%d", n); return text; }
 struct node *make(const char *s) {
@@ -273,6 +274,10 @@ def test_stubs_reply_and_their_calls_are_recorded(subject, runner):
 def test_a_stub_that_writes_too_much_is_no_defect_of_the_code(subject, runner):
     script = subject.script("poll", stubs=(subject.stub("sample", Reply(0, ((0, (1, 2)),))),))
     assert not runner.has_sanitizers or runner.sanitized(script).fault.kind == "invalid-script"
+
+
+def test_nor_is_one_that_writes_too_little(subject, runner):
+    assert runner.observed(subject.script("fetch")).kind == "invalid-script"
 
 
 def test_an_allocation_can_fail(subject, runner):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from casewright.model.c_scripts import CScript
-from casewright.model.c_types import FloatType, IntegerType
+from casewright.model.c_types import FloatType, IntegerType, PointerType
 from casewright.sources.c.synthesis.running.answers import Client
 from casewright.sources.c.synthesis.running.builds import Builds
 from casewright.sources.c.synthesis.running.glue import Glue
@@ -41,9 +41,7 @@ class Repeater:
             return fault
         refilled = answer(builds.without_pattern, script, OBSERVED._replace(fill=_OTHER_FILL))
         if fault := self._use_of_uninitialised(script, usual.response, refilled.response):
-            if any(call.type.is_variadic for call in script.calls):
-                return Fault("invalid-script", "it may read more arguments than it is given")
-            return fault
+            return self._omission(script, Trace(usual.response)) or fault
         responses = [usual.response, refilled.response, sanitized.response]
         if usual.response.has_read_environment:
             responses.append(
@@ -70,6 +68,20 @@ class Repeater:
             is_number = isinstance(place.type, IntegerType | FloatType)
             if is_number and not are_same(one.read(place), other.read(place)):
                 return Fault("uninitialised-value", f"{place.expression} was never initialised")
+        return None
+
+    def _omission(self, script: CScript, trace: Trace) -> Fault | None:
+        """What the script may have failed to supply, so that the code is not to blame."""
+        if any(call.type.is_variadic for call in script.calls):
+            return Fault("invalid-script", "it may read more arguments than it is given")
+        for snapshot in trace.at_stubs:
+            stub = self._glue.stubs[snapshot.number]
+            for at, type in enumerate(stub.type.parameters):
+                if isinstance(type, PointerType) and not type.target.const:
+                    output = snapshot.memory_at(Place("", type, at).target())
+                    if OBSERVED.fill in output[: type.target.size or 1]:
+                        name = stub.name or "a callback"
+                        return Fault("invalid-script", f"it reads what {name} may have to write")
         return None
 
     def _passed_values(
