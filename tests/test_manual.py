@@ -64,7 +64,7 @@ def test_the_guide_to_tests_for_c_can_be_followed(tmp_path, request):
     commands += "".join(re.findall(r"(?s)```sh\n(.*?)```", page)).splitlines()
     script = [line for line in commands if "UNITY" in os.environ or "unity" not in line]
     environment = os.environ | {"PATH": SCRIPTS + os.pathsep + os.environ["PATH"]}
-    steps = "\n".join(script).replace(" && ", "\n")
+    steps = "\n".join(script).replace(" && ./", "\n./").replace(" && casewright", "\ncasewright")
     subprocess.run(["sh", "-ec", steps], cwd=tmp_path, env=environment, check=True)
     [excerpt] = re.findall(
         r"(?s)/\* emergency-3\n.*?\n}\n", (tmp_path / "test_brake.c").read_text()

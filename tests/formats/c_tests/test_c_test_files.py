@@ -397,8 +397,8 @@ def test_reports_show_a_case_in_the_notation_of_c(awkward):
     source, scripts = awkward
     stubs = describe(CTest(source, scripts["stubs"]))
     assert stubs.steps == [
-        "sensor_read gives 2 with *out = {.min = 1, .max = 9}, 1 (3 times)",
         "default_limits gives {.min = 1, .max = 2}",
+        "sensor_read gives 2 with *out = {.min = 1, .max = 9}, 1 (3 times)",
         "trace gives 0",
         "poll_sensor(4)",
     ]
