@@ -13,6 +13,7 @@ from casewright.sources.c.building import preconditions
 from casewright.sources.c.building.compiler_errors import FLAGS_HINT, compiler_error
 from casewright.sources.c.building.preconditions import Candidate, Precondition
 from casewright.sources.c.compiler.build_command import BuildCommand, without_unused_strings
+from casewright.sources.c.building.real_compiler import RealCompiler
 from casewright.sources.c.compiler.command_line import CommandLine, read_command
 from casewright.sources.c.compiler.compiler_runs import CompilerRuns
 from casewright.sources.c.compiler.preprocessing import PreprocessedUnit, Preprocessor, Unmeasurable
@@ -142,6 +143,7 @@ class _UnitReader:
             text.text,
             self._profile.clang_arguments(self._command),
             lambda file: file not in text.system_headers,
+            RealCompiler(self._runs, self._profile.family, self._flags),
             keywords=self._keywords,
             signed_wraps=wrapping[-1],
         )

@@ -2,89 +2,79 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.attributes import Trait
 from casewright.sources.c.program.declarations import Declarations
-from casewright.sources.c.program.emitter import Emitter, Unsupported
-from casewright.sources.c.program.expressions import ExpressionLowering
-from casewright.sources.c.program.instructions import DataModel, Procedure, Program, Variable
-from casewright.sources.c.program.statements import StatementLowering
-from casewright.sources.c.syntax import libclang, tree
+from casewright.sources.c.program.definitions import (
+    forget_initial_value,
+    lower_function,
+    lower_initialiser,
+)
+from casewright.sources.c.program.effects import EffectAnalysis
+from casewright.sources.c.program.emitter import Emitter
+from casewright.sources.c.program.instructions import Procedure, Program
+from casewright.sources.c.program.interrupts import with_volatile_reads
+from casewright.sources.c.program.loops import with_loops
+from casewright.sources.c.program.ordering import Ordering
+from casewright.sources.c.program.target import Compiler, Target
+from casewright.sources.c.program.unordered import in_text_order
+from casewright.sources.c.syntax import tree
 from casewright.sources.c.syntax.function_text import FunctionText
-from casewright.sources.c.syntax.libclang import CursorKind, Node
 from casewright.sources.c.syntax.line_markers import markers_of
 from casewright.sources.c.syntax.translation_unit import parsed_unit
-
-_DATA_MODEL = b"""
-int int_size = sizeof(int), pointer_size = sizeof(void *);
-int is_big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
-"""
 
 
 def read_program(
     text: str,
     arguments: Sequence[str],
     is_measured: Callable[[str], bool],
+    compiler: Compiler,
     *,
     keywords: Sequence[str] = (),
     signed_wraps: bool = False,
 ) -> tuple[Program, dict[int, tree.Function]]:
     """The program, and what `read_functions` gives for the same arguments."""
-    markers, code = markers_of(text), FunctionText(text)
-    data_model = _data_model(arguments)._replace(signed_wraps=signed_wraps)
+    markers, target = markers_of(text), Target(arguments, compiler)
+    data_model = target.data_model._replace(signed_wraps=signed_wraps)
+
+    def is_users(offset: int) -> bool:
+        return offset >= 0 and is_measured(markers.file_at(offset))
+
     with parsed_unit(text, arguments, is_measured, keywords=keywords) as (unit, outlines):
-        names = Declarations(unit, data_model, lambda at: is_measured(markers.file_at(max(at, 0))))
+        names = Declarations(unit, FunctionText(text), data_model, is_users, keywords)
         names.add_users_definitions()
-        for declared, node in names.to_lower:  # It grows on the way.
-            if isinstance(declared, Procedure):
-                _lower_function(declared, node, names, code, outlines)
-            else:
-                _lower_initialiser(declared, node, names, code)
+        _give_bodies(_lowered(names, outlines), names)
+        names.program.doubt = target.doubt or names.checks.doubt(compiler)
     return names.program, outlines
 
 
-def _data_model(arguments: Sequence[str]) -> DataModel:
-    with libclang.parsed(_DATA_MODEL, ("-xc", *arguments)) as (unit, _):
-        variables = unit.children_of_kind(CursorKind.VARIABLE)
-        int_size, pointer_size, is_big_endian = (each.folded() or 0 for each in variables)
-    return DataModel(int_size, pointer_size, bool(is_big_endian))
+def _lowered(
+    names: Declarations, outlines: Mapping[int, tree.Function]
+) -> dict[Procedure, Emitter]:
+    """Lower each definition that the user's code needs."""
+    functions = {}
+    for declared, node in names.to_lower:  # It grows on the way.
+        if isinstance(declared, Procedure):
+            declared.text = names.text.text[node.start : node.end]
+            declared.outline = outlines.get(node.start) if node.body else None
+            functions[declared] = lower_function(declared, node, names)
+        else:
+            lower_initialiser(declared, node, names)
+    for variable in names.program.variables:
+        if names.traits[variable] & (Trait.WEAK | Trait.PLACED):
+            forget_initial_value(variable, names)
+    return functions
 
 
-def _lower_function(
-    procedure: Procedure,
-    node: Node,
-    names: Declarations,
-    code: FunctionText,
-    outlines: Mapping[int, tree.Function],
-) -> None:
-    procedure.text = code.text[node.start : node.end]
-    outline = procedure.outline = outlines.get(node.start)
-    out = Emitter(names, code, procedure.name, node.start)
-    try:
-        if outline and outline.unmeasured:
-            raise Unsupported(outline.unmeasured)
-        if outline and outline.calls_returning_twice:
-            raise Unsupported("a function that returns twice")
-        [body] = node.children_of_kind(CursorKind.COMPOUND)
-        procedure.body = StatementLowering(out, procedure).body(body)
-    except Unsupported as problem:
-        out.code = []
-        ExpressionLowering(out, None, _no_statement).unmodelled(node, str(problem))
-        procedure.body = out.code
-
-
-def _lower_initialiser(
-    variable: Variable, node: Node, names: Declarations, code: FunctionText
-) -> None:
-    out = Emitter(names, code, "", node.start)
-    expressions = ExpressionLowering(out, None, _no_statement)
-    try:
-        expressions.initialise(out.whole(variable), node)
-    except Unsupported as problem:
-        expressions.unmodelled(node, str(problem))
-    is_known = not any(isinstance(each, ir.Unmodelled | ir.Call) for each in out.code)
-    unknown = ir.Store(out.whole(variable), ir.Unknown(variable.type))
-    variable.initialiser = out.code if is_known else [unknown]
-
-
-def _no_statement(_: Node) -> None:
-    raise Unsupported("a statement outside a function")
+def _give_bodies(functions: Mapping[Procedure, Emitter], names: Declarations) -> None:
+    """Finish the code of each function, which needs the effects of all the others."""
+    traits = {d: traits for d, traits in names.traits.items() if isinstance(d, Procedure)}
+    pure = {p for p in traits if Trait.PURE in traits[p] and p.is_library and p not in functions}
+    bodies = {procedure: [*in_text_order(out.code)] for procedure, out in functions.items()}
+    analysis = EffectAnalysis(bodies, pure)
+    handlers = [procedure for procedure in functions if Trait.INTERRUPT in traits[procedure]]
+    for procedure, out in functions.items():
+        code = Ordering(out, analysis).ordered(out.code)
+        others = (analysis.of_call(each) for each in handlers if each is not procedure)
+        if changing := {variable for each in others for variable in each.writes.variables}:
+            code = with_volatile_reads(code, changing)
+        procedure.body = with_loops(code)

@@ -26,6 +26,7 @@ from casewright.sources.c.syntax.libclang import CursorKind, Type
 _VOID, _BOOL, _POINTER, _RECORD, _ENUM, _ATOMIC, _NULL_POINTER = 2, 3, 101, 105, 106, 177, 24
 _UNSIGNED, _SIGNED, _PLAIN_CHARS, _FLOATS = range(4, 13), range(13, 21), (4, 13), (21, 22)
 _WITHOUT_PROTOTYPE, _WITH_PROTOTYPE, _ARRAYS = 110, 111, (112, 114, 115)
+VOID = VoidType(name="void")
 _QUALIFIERS = re.compile(r"\b(?:const|volatile|_*restrict_*)\b\s*")
 _NAME = re.compile(r"\w+(?: \w+)*")
 
@@ -33,7 +34,13 @@ _NAME = re.compile(r"\w+(?: \w+)*")
 class TypeReader:
     def __init__(self, data_model: DataModel) -> None:
         self._pointer_size, size = data_model.pointer_size, data_model.int_size
-        self.int = IntegerType(size=size, name="int", machine=MachineInteger(8 * size, signed=True))
+        self.int = replace(self.integer(size, signed=True), name="int")
+        self.has_wide_bit_fields = False
+        """Whether one that is wider than `int` has been read."""
+        self.built_in_layouts: set[RecordLayout] = set()
+        """Those that no text declares, as that of `va_list`."""
+        self._tagged: list[Type] = []
+        self._members: dict[RecordLayout, dict[str, Member]] = {}
         self._types: dict[int, CType] = {}
         self._layouts: dict[int, RecordLayout] = {}
 
@@ -60,8 +67,8 @@ class TypeReader:
         if kind in _FLOATS:
             return FloatType(size=size, machine=MachineFloat(8 * size))
         if kind in (_POINTER, _NULL_POINTER):
-            target = self.read(written.pointee) if kind == _POINTER else VoidType(name="void")
-            return self.pointer_to(target)
+            target = self._part(written.pointee, type.pointee) if kind == _POINTER else VOID
+            return PointerType(size=size, target=target)
         if kind in _ARRAYS:
             whole = VoidType(const=type.is_const, volatile=type.is_volatile)
             element = qualified_like(self.read(written.element), whole)
@@ -76,12 +83,18 @@ class TypeReader:
                 result=self.read(written.result),
                 parameters=tuple(self.decayed(self.read(each)) for each in written.parameters),
                 is_variadic=kind == _WITH_PROTOTYPE and type.is_variadic,
+                has_prototype=kind == _WITH_PROTOTYPE,
             )
         if kind == _ATOMIC:  # Another thread may change it between any two reads.
             return replace(self.read(type.atomic_value), volatile=True)
         return VoidType() if kind == _VOID else OpaqueType(size=size)
 
+    def _part(self, written: Type, canonical: Type) -> CType:
+        """For the pointer that a parameter is, libclang gives the array as which it was written."""
+        return self.read(written if written.canonical.kind == canonical.kind else canonical)
+
     def _enumeration(self, type: Type) -> CType:
+        self._tagged.append(type.unqualified)
         integer = self.read(type.declaration.underlying_type)
         if not isinstance(integer, IntegerType):
             return OpaqueType(size=type.size)
@@ -93,12 +106,31 @@ class TypeReader:
         if type.identity not in self._layouts:
             is_union = type.declaration.kind == CursorKind.UNION
             layout = self._layouts[type.identity] = RecordLayout(is_union)
-            for field in type.fields if type.size else ():
+            self._tagged.append(type)
+            if not type.declaration.end:
+                self.built_in_layouts.add(layout)
+            for field in type.fields:
                 offset, start = divmod(field.bit_offset, 8)
                 bits = None if field.bit_width is None else BitField(start, field.bit_width)
+                self.has_wide_bit_fields |= bool(bits and bits.width > self.int.machine.bits)
                 name = field.name if field.name.isidentifier() else ""
                 layout.members.append(Member(name, self.read(field.clang_type), offset, bits))
         return self._layouts[type.identity]
+
+    def tagged_at_file_scope(self) -> list[CType]:
+        """The structs, unions and enumerations that have been read, unless a function owns them."""
+        types = {each.identity: each for each in self._tagged if each.declaration.end}.values()
+        return [self.read(each) for each in types if each.declaration.is_at_file_scope]
+
+    def member(self, record: CType, name: str) -> Member | None:
+        if not isinstance(record, RecordType):
+            return None
+        if (layout := record.layout) not in self._members:
+            self._members[layout] = {member.name: member for member in layout.named_members()}
+        return self._members[layout].get(name)
+
+    def integer(self, size: int, *, signed: bool) -> IntegerType:
+        return IntegerType(size=size, machine=MachineInteger(8 * size, signed=signed))
 
     def pointer_to(self, target: CType) -> PointerType:
         return PointerType(size=self._pointer_size, target=target)

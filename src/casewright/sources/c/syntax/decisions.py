@@ -22,11 +22,10 @@ _SIGNS_OF_DECISION = re.compile(r"&&|\?|\(\s*\{|\|(?!=)|(?<=[\w)\]\"])\s*&(?!=)"
 _NEVER_RUN = re.compile(r"\b(?:__attribute_*|_Alignas|alignas|_*typeof(?:_unqual)?_*)\b|\[\[")
 """What opens brackets whose expressions clang's tree may lack."""
 _BOOLEAN = ("_Bool", "bool")
-_HINT = re.compile(r"__builtin_(expect(_with_probability)?|unpredictable)\b")
-_UNEVALUATED_CALL = re.compile(
+HINT = re.compile(r"__builtin_(expect(_with_probability)?|unpredictable)\b")
+UNEVALUATED_CALL = re.compile(
     r"__builtin_(constant_p|(dynamic_)?object_size|classify_type|assume)\b"
 )
-_TYPEOF = re.compile(r"\b_*typeof(_unqual)?_*$")
 _LITERAL = re.compile(r'\d[\w.]*|["\s]+|true|false')
 TESTING_STATEMENTS = (CursorKind.IF, CursorKind.WHILE, CursorKind.DO, CursorKind.FOR)
 
@@ -34,6 +33,20 @@ TESTING_STATEMENTS = (CursorKind.IF, CursorKind.WHILE, CursorKind.DO, CursorKind
 def is_literal(code: str) -> bool:
     """Whether a constant has the same truth on every target."""
     return bool(_LITERAL.fullmatch(code))
+
+
+def lacks_middle_operand(node: Node, text: FunctionText) -> bool:
+    """Whether a node is GNU's `a ?: b`."""
+    if node.kind != CursorKind.UNEXPOSED_EXPRESSION or len(children := node.children) < 2:
+        return False
+    return "".join(text.between(children[0], children[-1]).split()) == "?:"
+
+
+def selectable_arms(generic: Node, children: list[Node], text: FunctionText) -> list[Node]:
+    """The arms that a `_Generic` may have selected: libclang tells only the result's type."""
+    arms = [arm for arm in children[1:] if arm.type == generic.type]
+    association = re.compile(rf",\s*{re.escape(children[0].type)}\s*:\s*$")
+    return [arm for arm in arms if association.search(text.code, generic.start, arm.start)] or arms
 
 
 class DecisionReader:
@@ -90,7 +103,7 @@ class DecisionReader:
                 yield from self.read(node)
         elif node.kind == CursorKind.CONDITIONAL:
             yield from self._in_conditional(node)
-        elif self._lacks_middle_operand(node):
+        elif lacks_middle_operand(node, self._text):
             yield from self._in_conditional_without_middle(children[0], children[-1])
         elif node.kind != CursorKind.LABEL_ADDRESS:
             self.require_all_in(node, children)
@@ -122,11 +135,6 @@ class DecisionReader:
                     in_arm.dead_by = decision.span
                 yield in_arm
 
-    def _lacks_middle_operand(self, node: Node) -> bool:
-        if node.kind != CursorKind.UNEXPOSED_EXPRESSION or len(children := node.children) < 2:
-            return False
-        return "".join(self._text.between(children[0], children[-1]).split()) == "?:"
-
     def _in_conditional_without_middle(self, test: Node, otherwise: Node) -> Iterator[Decision]:
         if self._is_logical(bare := self._bare(test)) or self._is_eager(bare):
             yield from self.read(test)
@@ -138,7 +146,7 @@ class DecisionReader:
 
     def _is_unevaluated(self, node: Node) -> bool:
         if node.kind == CursorKind.CALL:
-            return bool(_UNEVALUATED_CALL.match(self._text.code, node.start))
+            return bool(UNEVALUATED_CALL.match(self._text.code, node.start))
         if node.kind in ATTRIBUTE_KINDS:
             return True
         return self._gives_only_type(node) or (node.kind == CursorKind.VARIABLE and node.is_static)
@@ -147,27 +155,19 @@ class DecisionReader:
         """Whether it is a `sizeof`, or the operand of a `typeof`."""
         if node.kind != CursorKind.PARENTHESES:
             return node.kind == CursorKind.SIZEOF
-        end = self._text.previous_token(node.start)
-        return bool(_TYPEOF.search(self._text.code, max(end - 20, 0), end))
+        return self._text.is_operand_of_typeof(node)
 
     def _evaluated_children(self, node: Node) -> list[Node]:
         """The children that can run, each once: clang repeats some that the text has once."""
         children = [*{(child.start, child.end): child for child in node.children}.values()]
         if node.kind == CursorKind.GENERIC:
-            return self._selectable_arms(node, children)
+            if arms := selectable_arms(node, children, self._text):
+                return arms
+            raise NotUnderstood
         is_choice = self._text.code.startswith("__builtin_choose_expr", node.start)
         if is_choice and len(children) == 3 and children[0].start > node.start:
             return [children[1 if children[0].folded() else 2]]
         return children
-
-    def _selectable_arms(self, generic: Node, children: list[Node]) -> list[Node]:
-        """The arms that a `_Generic` may have selected: libclang tells only the result's type."""
-        arms = [arm for arm in children[1:] if arm.type == generic.type]
-        if not arms:
-            raise NotUnderstood
-        association = re.compile(rf",\s*{re.escape(children[0].type)}\s*:\s*$")
-        code = self._text.code
-        return [arm for arm in arms if association.search(code, generic.start, arm.start)] or arms
 
     def _is_eager(self, node: Node) -> bool:
         """Whether a node is a `&` or `|` of truth values, none of which is constant."""
@@ -228,7 +228,7 @@ class DecisionReader:
         operator = self._operator(node)
         if operator == "!":
             return node.children[0]
-        if node.kind == CursorKind.CALL and _HINT.match(self._text.code, node.start):
+        if node.kind == CursorKind.CALL and HINT.match(self._text.code, node.start):
             operand = node.children[1]
         elif node.kind == CursorKind.CAST:
             operand = node.children[-1]

@@ -14,6 +14,7 @@ _DIGRAPHS = {"<%": "{ ", "%>": " }", "<:": "[ ", ":>": " ]"}
 _BRACKET = re.compile(r"[][()]")
 _WORD = re.compile(r"\w+")
 _WORD_NOT_CALLED = re.compile(r"\b\w++(?!\s*\()")
+_TYPEOF = re.compile(r"\b_*typeof(_unqual)?_*$")
 _SPACE = re.compile(r"\s*")
 
 
@@ -57,6 +58,10 @@ class FunctionText:
         while offset and self.code[offset - 1].isspace():
             offset -= 1
         return offset
+
+    def is_operand_of_typeof(self, node: Node) -> bool:
+        end = self.previous_token(node.start)
+        return bool(_TYPEOF.search(self.code, max(end - 20, 0), end))
 
     def closing(self, offset: int) -> int:
         """The end of the first parentheses or square brackets from an offset on."""

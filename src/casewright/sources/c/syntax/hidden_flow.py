@@ -34,6 +34,12 @@ def declared_returning_twice(unit: Node, text: str) -> set[str]:
     return {node.name for node in functions if "returns_twice" in node.declaration}
 
 
+def returns_twice(function: Node) -> bool:
+    if re.fullmatch(_RETURNS_TWICE, function.name):
+        return True
+    return bool(function.attributes) and "returns_twice" in function.declaration
+
+
 class HiddenFlow:
     """The attributes of `tree.Function` that have these names."""
 

@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 _FILE = b"unit.c"
 _ERROR, _INTEGER, _FLOAT, _CONTINUE = 3, 1, 2, 1
 _NO_LINKAGE, _EXTERNAL_LINKAGE, _EXTERN = 1, 4, 2
+_VOID, _VECTORS = 2, (113, 176)
 
 
 class NoLibclang(Exception):
@@ -143,6 +144,10 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "getCursorLinkage": (c_int, _Cursor),
     "Cursor_getStorageClass": (c_int, _Cursor),
     "Cursor_getVarDeclInitializer": (_Cursor, _Cursor),
+    "Cursor_getNumArguments": (c_int, _Cursor),
+    "Cursor_getArgument": (_Cursor, _Cursor, c_uint),
+    "Cursor_hasAttrs": (c_uint, _Cursor),
+    "getCursorSemanticParent": (_Cursor, _Cursor),
     "Cursor_isNull": (c_int, _Cursor),
     "Cursor_getOffsetOfField": (ctypes.c_longlong, _Cursor),
     "getFieldDeclBitWidth": (c_int, _Cursor),
@@ -272,6 +277,33 @@ class Node:
         return None if _library().clang_Cursor_isNull(cursor) else Node(cursor, self._origin)
 
     @property
+    def body(self) -> Node | None:
+        """The statements of a function, if this declaration has them."""
+        last = self.children[-1:] if self.kind == CursorKind.FUNCTION else []
+        return next((node for node in last if node.kind == CursorKind.COMPOUND), None)
+
+    @property
+    def parameters(self) -> list[Node]:
+        library = _library()
+        numbers = range(library.clang_Cursor_getNumArguments(self._cursor))
+        cursors = (library.clang_Cursor_getArgument(self._cursor, n) for n in numbers)
+        return [Node(cursor, self._origin) for cursor in cursors]
+
+    @property
+    def attributes(self) -> list[Node]:
+        if not _library().clang_Cursor_hasAttrs(self._cursor):
+            return []
+        return [node for node in self.children if node.kind in ATTRIBUTE_KINDS]
+
+    @property
+    def is_at_file_scope(self) -> bool:
+        """Whether it is declared in no function."""
+        cursor = self._cursor
+        while cursor.kind in (CursorKind.STRUCT, CursorKind.UNION, CursorKind.ENUM):
+            cursor = _library().clang_getCursorSemanticParent(cursor)
+        return bool(cursor.kind != CursorKind.FUNCTION)
+
+    @property
     def bit_offset(self) -> int:
         """Where a member starts in its struct."""
         return int(_library().clang_Cursor_getOffsetOfField(self._cursor))
@@ -360,6 +392,14 @@ class Type:
     def size(self) -> int:
         """In bytes, or 0 if it has none that is constant."""
         return max(int(self._ask("Type_getSizeOf")), 0)
+
+    @property
+    def is_void(self) -> bool:
+        return self.canonical.kind == _VOID
+
+    @property
+    def is_vector(self) -> bool:
+        return self.canonical.kind in _VECTORS
 
     @property
     def is_const(self) -> bool:

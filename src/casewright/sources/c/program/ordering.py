@@ -1,0 +1,258 @@
+"""Replaces unordered code by instructions whose runs include those of every order.
+
+The code is cut into steps, each an instruction or a stretch with jumps. Nearly always no step
+disturbs another, and the order of the text stands for all. Otherwise the steps are repeated in
+rounds, and a free choice says in which round each runs. Where that would be too long, what the
+steps write may change at any time.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, combinations
+
+from casewright.model.c_types import CType, FunctionType, OpaqueType, VoidType
+from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.effects import EffectAnalysis, Effects, Footprint, Reach
+from casewright.sources.c.program.emitter import Emitter
+from casewright.sources.c.program.instructions import Expression, Instruction, Label, Load
+from casewright.sources.c.program.rewriting import result_of, with_operands
+from casewright.sources.c.program.unordered import (
+    Code,
+    Unordered,
+    in_text_order,
+    operands_without_loads,
+)
+
+_MOST_ACTIVE_STEPS = 4
+_MOST_STEPS = 40
+
+
+@dataclass(eq=False, slots=True)
+class _Step:
+    code: list[Instruction]
+    effects: Effects
+    earlier: frozenset["_Step"]
+    """All the steps that C puts before it."""
+
+
+class Ordering:
+    """Orders the code of the function that `out` belongs to."""
+
+    def __init__(self, out: Emitter, analysis: EffectAnalysis) -> None:
+        self._out, self._analysis = out, analysis
+
+    def ordered(self, code: Code) -> list[Instruction]:
+        result: list[Instruction] = []
+        for item in code:
+            result += self._every_order(item) if isinstance(item, Unordered) else [item]
+        return result
+
+    def _every_order(self, unordered: Unordered) -> list[Instruction]:
+        parts = [self._analysis.of([*in_text_order(part)]) for part in unordered.parts]
+        active = [part for part in parts if part.is_active]
+        if not any(a is not b and a.disturbs(b) for a in active for b in parts):
+            return [each for part in unordered.parts for each in self.ordered(part)]
+        steps = [*self._steps([unordered], frozenset())]
+        with self._out.apart() as code:
+            if len(steps) > _MOST_STEPS:
+                self._blur(steps, steps)
+            else:
+                self._schedule(steps)
+        return [*in_text_order(code)]
+
+    def _steps(self, code: Code, earlier: frozenset[_Step]) -> Iterator[_Step]:
+        for stretch in _stretches(_with_single_loads(code)):
+            if isinstance(first := stretch[0], Unordered) and len(stretch) == 1:
+                steps = [step for part in first.parts for step in self._steps(part, earlier)]
+            else:
+                instructions = self.ordered(stretch)
+                steps = [_Step(instructions, self._analysis.of(instructions), earlier)]
+            yield from steps
+            earlier = earlier.union(steps)
+
+    def _schedule(self, steps: list[_Step]) -> None:
+        rivals = {step: Effects() for step in steps}
+        racing: set[_Step] = set()
+        for a, b in combinations(steps, 2):
+            if a not in b.earlier and _conflict(a.effects, b.effects):
+                racing |= {a, b}
+                rivals[a].add(b.effects)
+                rivals[b].add(a.effects)
+        active = [step for step in steps if step in racing and step.effects.is_active]
+        if len(active) > _MOST_ACTIVE_STEPS or not all(
+            self._is_indivisible(step, rivals[step]) for step in racing
+        ):
+            self._blur(steps, active)
+            return
+        needed = racing.union(*(step.earlier for step in racing))
+        first = [step for step in steps if step not in racing and racing.isdisjoint(step.earlier)]
+        between = [step for step in steps if step in needed and step not in first]
+        self._out.emit(*(each for step in first for each in step.code))
+        _Rounds(self._out, between, active).emit()
+        rest = (step for step in steps if step not in first and step not in between)
+        self._out.emit(*(each for step in rest for each in step.code))
+
+    def _is_indivisible(self, step: _Step, rivals: Effects) -> bool:
+        """Whether nothing new comes of running the rivals in the middle of a step."""
+        plain = (each for each in step.code if not isinstance(each, ir.Jump | ir.Label))
+        parts = (self._analysis.of([each]) for each in plain)
+        memory = replace(rivals, may_stop=False)  # What a step does before that, it does whole too.
+        return len(step.code) == 1 or (
+            sum(_conflict(part, memory) for part in parts) + _has_jump_out_or_back(step.code) <= 1
+        )
+
+    def _blur(self, steps: Sequence[_Step], active: Sequence[_Step]) -> None:
+        """Let what the active steps write change at any time, and skip those that may stop."""
+        out, written = self._out, Footprint()
+        for step in active:
+            written.add(step.effects.writes)
+        results = _Results(out, steps)
+        for step in steps:
+            skipped = Label()
+            if step.effects.may_stop:
+                out.emit(ir.Jump(skipped, out.choice()))
+            for instruction in results.copy_of(step.code):
+                if self._may_access(instruction, written):
+                    self._forget(written)
+                out.emit(instruction)
+            out.emit(skipped)
+        self._forget(written)
+        results.publish()
+
+    def _may_access(self, instruction: Instruction, memory: Footprint) -> bool:
+        effects = self._analysis.of([instruction])
+        is_exit = isinstance(instruction, ir.Jump) and not instruction.condition
+        return is_exit or memory.overlaps(effects.reads) or memory.overlaps(effects.writes)
+
+    def _forget(self, memory: Footprint) -> None:
+        out, types, bytes = self._out, self._out.types, OpaqueType()
+        with out.unlikely():
+            for variable in memory.variables:
+                if variable.name:
+                    out.emit(ir.Store(out.whole(variable), ir.Unknown(variable.type)))
+            if memory.reach >= Reach.POINTEES:
+                anywhere = Load(bytes, ir.Unknown(types.pointer_to(bytes)))
+                out.emit(ir.Store(anywhere, ir.Unknown(bytes)))
+            if memory.reach >= Reach.STATICS:
+                out.call_unknown(FunctionType(result=VoidType(), parameters=()), ())
+            if memory.reach >= Reach.EVERYTHING:
+                out.emit(ir.Unmodelled("an order of evaluation", ir.NO_SPAN))
+
+
+class _Rounds:
+    """In a given order, the round of a step is the number of active steps that come before it.
+
+    The other steps do not disturb each other, so within a round their order is of no account.
+    """
+
+    def __init__(self, out: Emitter, steps: Sequence[_Step], active: Sequence[_Step]) -> None:
+        self._out, self._active, self._results = out, active, _Results(out, steps)
+        self._steps = sorted(steps, key=lambda step: step in active)
+        self._rounds = {step: self._possible_rounds(step) for step in steps}
+        self._has_run = {step: out.new_object(out.types.int) for step in steps}
+
+    def _possible_rounds(self, step: _Step) -> range:
+        before = sum(other in step.earlier for other in self._active)
+        not_before = sum(other is step or step in other.earlier for other in self._active)
+        return range(before, len(self._active) - not_before + 1)
+
+    def emit(self) -> None:
+        for flag in self._has_run.values():
+            self._out.emit(ir.Store(flag, ir.Constant(flag.type, 0)))
+        for number in range(len(self._active) + 1):
+            for step in self._steps:
+                if number in self._rounds[step]:
+                    self._offer(step, is_last_chance=number == self._rounds[step][-1])
+        self._results.publish()
+
+    def _offer(self, step: _Step, *, is_last_chance: bool) -> None:
+        out, flag, skipped = self._out, self._has_run[step], Label()
+        out.emit(ir.Jump(skipped, flag))
+        if not is_last_chance:
+            for other in (other for other in self._steps if other in step.earlier):
+                out.emit(ir.Jump(skipped, out.is_zero(self._has_run[other], ir.NO_SPAN)))
+            out.emit(ir.Jump(skipped, out.choice()))
+        out.emit(*self._results.copy_of(step.code))
+        out.emit(ir.Store(flag, ir.Constant(flag.type, 1)), skipped)
+
+
+class _Results:
+    """Holds the temporaries of some steps in variables, since a temporary has only one `Let`."""
+
+    def __init__(self, out: Emitter, steps: Sequence[_Step]) -> None:
+        made = (result_of(each) for step in steps for each in step.code)
+        self._out = out
+        self._places = {
+            each: out.new_object(each.type) for each in made if each and _has_values(each.type)
+        }
+        for place in self._places.values():
+            out.emit(ir.Store(place, ir.Unknown(place.type)))
+
+    def copy_of(self, code: Sequence[Instruction]) -> Iterator[Instruction]:
+        labels = {each: Label(each.span) for each in code if isinstance(each, Label)}
+        for instruction in code:
+            match copy := with_operands(instruction, self._substituted):
+                case Label():
+                    yield labels[copy]
+                case ir.Jump(label):
+                    yield replace(copy, label=labels.get(label, label))
+                case ir.Let(temporary, value) if temporary in self._places:
+                    yield ir.Store(self._places[temporary], value)
+                case ir.Call(result):
+                    yield replace(copy, result=(fresh := ir.Temporary(result.type)))
+                    if result in self._places:
+                        yield ir.Store(self._places[result], fresh)
+                case _:
+                    yield copy
+
+    def _substituted(self, value: Expression) -> Expression:
+        if isinstance(value, ir.Temporary):
+            return self._places.get(value, value)
+        return with_operands(value, self._substituted)
+
+    def publish(self) -> None:
+        self._out.emit(*(ir.Let(temporary, place) for temporary, place in self._places.items()))
+
+
+def _has_values(type: CType) -> bool:
+    return not isinstance(type, VoidType)
+
+
+def _conflict(first: Effects, second: Effects) -> bool:
+    return first.disturbs(second) or second.disturbs(first)
+
+
+def _with_single_loads(code: Code) -> Code:
+    """The same code, in which each load is an instruction of its own."""
+    result: Code = []
+    for item in code:
+        match item:
+            case Unordered():
+                result.append(item)
+            case ir.Let(temporary, Load() as load):
+                result.append(ir.Let(temporary, operands_without_loads(load, result)))
+            case _:
+                result.append(operands_without_loads(item, result))
+    return result
+
+
+def _stretches(code: Code) -> Iterator[Code]:
+    """The code, cut wherever that parts no jump from its label, and no decision's probes."""
+    first: dict[Label | int, int] = {}
+    reach = [*range(len(code))]
+    for at, item in enumerate(code):
+        for instruction in in_text_order([item]):
+            match instruction:
+                case (Label() as tie) | ir.Jump(tie) | ir.ConditionProbe(tie):
+                    reach[first.setdefault(tie, at)] = at
+    start = 0
+    for at, furthest in enumerate(accumulate(reach, max)):
+        if furthest == at:
+            yield code[start : at + 1]
+            start = at + 1
+
+
+def _has_jump_out_or_back(code: Sequence[Instruction]) -> bool:
+    labels = {each: at for at, each in enumerate(code) if isinstance(each, Label)}
+    jumps = ((at, each.label) for at, each in enumerate(code) if isinstance(each, ir.Jump))
+    return any(labels.get(label, -1) < at for at, label in jumps)
