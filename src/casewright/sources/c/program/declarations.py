@@ -86,10 +86,10 @@ class Declarations:
             self._add_procedure(name, self._at_file_scope.get(name) or [node])
         return self.program.procedures[name]
 
-    def built_in(self, name: str, type: FunctionType) -> Procedure:
-        """The function that stands for a built-in which clang does not take for a call."""
+    def built_in(self, name: str, type: FunctionType, *, never_returns: bool = False) -> Procedure:
+        """A built-in function that clang's tree does not declare."""
         new = Procedure(
-            name=name, type=type, is_external=True, is_library=True, never_returns=False
+            name=name, type=type, is_external=True, is_library=True, never_returns=never_returns
         )
         return self.program.procedures.setdefault(name, new)
 

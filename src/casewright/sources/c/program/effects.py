@@ -79,8 +79,12 @@ class Effects:
 
     def disturbs(self, other: Effects) -> bool:
         """Whether it matters to other code if this has run before it."""
-        if self.may_stop and (other.has_probes or other.is_active):
-            return True
+        return self.may_prevent(other) or self.may_change(other)
+
+    def may_prevent(self, other: Effects) -> bool:
+        return self.may_stop and (other.has_probes or other.is_active)
+
+    def may_change(self, other: Effects) -> bool:
         return self.writes.overlaps(other.reads) or self.writes.overlaps(other.writes)
 
 
@@ -114,6 +118,8 @@ class EffectAnalysis:
     def _of_body(self, procedure: Procedure) -> tuple[Effects, list[Procedure]]:
         if procedure in self._pure:
             return Effects(reads=Footprint(reach=Reach.POINTEES)), []
+        if procedure.name == "__builtin_trap":
+            return Effects(may_stop=True), []
         if procedure not in self._bodies:
             return _anything(Reach.STATICS), []
         if procedure not in self._own:

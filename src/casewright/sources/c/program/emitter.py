@@ -89,10 +89,6 @@ class Emitter:
         self.emit(ir.Call(result := ir.Temporary(type), callee, tuple(arguments), span))
         return result
 
-    def call_unknown(self, type: FunctionType, arguments: Sequence[Expression]) -> Expression:
-        callee = ir.Unknown(self.types.pointer_to(type))
-        return self.call(callee, arguments, type.result, ir.NO_SPAN)
-
     # What a compiler or a linker chooses
 
     def choice(self) -> Expression:

@@ -19,7 +19,7 @@ NO_SPAN = Span(0, 0)
 Operator = Literal["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"]
 Relation = Literal["==", "!=", "<", "<=", ">", ">="]
 FloatRounding = Literal["exact", "fused", "loose"]
-"""Each operation is rounded to its type; or a product may be added unrounded; or nothing is sure."""
+"""Each result is rounded to its type, or a product may be added unrounded, or nothing is sure."""
 
 
 @dataclass(eq=False, slots=True)

@@ -25,6 +25,7 @@ from casewright.sources.c.program.unordered import (
 
 _MOST_ACTIVE_STEPS = 4
 _MOST_STEPS = 40
+_NO_ARGUMENTS = FunctionType(result=VoidType(), parameters=())
 
 
 @dataclass(eq=False, slots=True)
@@ -48,17 +49,36 @@ class Ordering:
         return result
 
     def _every_order(self, unordered: Unordered) -> list[Instruction]:
-        parts = [self._analysis.of([*in_text_order(part)]) for part in unordered.parts]
-        active = [part for part in parts if part.is_active]
-        if not any(a is not b and a.disturbs(b) for a in active for b in parts):
-            return [each for part in unordered.parts for each in self.ordered(part)]
-        steps = [*self._steps([unordered], frozenset())]
+        flat = [[*in_text_order(part)] for part in unordered.parts]
+        parts = [*map(self._analysis.of, flat)]
+        writers = [part for part in parts if part.writes]
+        are_independent = not any(a is not b and a.may_change(b) for a in writers for b in parts)
         with self._out.apart() as code:
-            if len(steps) > _MOST_STEPS:
+            if are_independent and not any(map(_has_jump_out_or_back, flat)):
+                self._in_turn(unordered.parts, parts)
+            elif len(steps := [*self._steps([unordered], frozenset())]) > _MOST_STEPS:
                 self._blur(steps, steps)
             else:
                 self._schedule(steps)
         return [*in_text_order(code)]
+
+    def _in_turn(self, parts: Sequence[Code], effects: Sequence[Effects]) -> None:
+        """Emit independent parts. One that never ends must not hide the probes of the later ones.
+
+        So it can be left out, in a run that stops after those.
+        """
+        out, exits = self._out, list[Expression]()
+        for at, (part, own) in enumerate(zip(parts, effects, strict=True)):
+            if own.may_stop and any(map(own.may_prevent, effects[at + 1 :])):
+                exits.append(out.saved(out.choice()))
+                out.emit(ir.Jump(skipped := Label(), exits[-1]), *self.ordered(part), skipped)
+            else:
+                out.emit(*self.ordered(part))
+        for is_left_out in exits:
+            out.emit(ir.Jump(onwards := Label(), out.is_zero(is_left_out, ir.NO_SPAN)))
+            trap = out.names.built_in("__builtin_trap", _NO_ARGUMENTS, never_returns=True)
+            out.call(out.address_of_named(trap), (), VoidType(), ir.NO_SPAN)
+            out.emit(onwards)
 
     def _steps(self, code: Code, earlier: frozenset[_Step]) -> Iterator[_Step]:
         for stretch in _stretches(_with_single_loads(code)):
@@ -134,7 +154,7 @@ class Ordering:
                 anywhere = Load(bytes, ir.Unknown(types.pointer_to(bytes)))
                 out.emit(ir.Store(anywhere, ir.Unknown(bytes)))
             if memory.reach >= Reach.STATICS:
-                out.call_unknown(FunctionType(result=VoidType(), parameters=()), ())
+                out.call(ir.Unknown(types.pointer_to(_NO_ARGUMENTS)), (), VoidType(), ir.NO_SPAN)
             if memory.reach >= Reach.EVERYTHING:
                 out.emit(ir.Unmodelled("an order of evaluation", ir.NO_SPAN))
 

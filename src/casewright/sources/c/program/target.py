@@ -15,15 +15,12 @@ _BASIC = (
     "-2 >> 1",
 )
 _IS_BIG_ENDIAN = "__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__"
-_OTHER_BYTE_ORDER = f"""
-#if {{:d}} != (defined __BYTE_ORDER__ ? {_IS_BIG_ENDIAN} : __BIG_ENDIAN__ || __LITTLE_ENDIAN__ == 0 \\
-    && defined __LITTLE_ENDIAN__ || defined __SDCC_stm8 || defined __SDCC_hc08 || defined __SDCC_s08)
-#error
-#endif
-"""
+_SAYS_BIG_ENDIAN = f"""(defined __BYTE_ORDER__ ? {_IS_BIG_ENDIAN} : __BIG_ENDIAN__
+    || defined __LITTLE_ENDIAN__ && !__LITTLE_ENDIAN__
+    || defined __SDCC_stm8 || defined __SDCC_hc08 || defined __SDCC_s08)"""
 _LOOSE = "__FLT_EVAL_METHOD__ % 16 || __FINITE_MATH_ONLY__ || defined __FAST_MATH__"
-_FUSES = """defined __FP_FAST_FMA || defined __FP_FAST_FMAF || defined __FMA__ \\
-    || defined __ARM_FEATURE_FMA || defined __powerpc__ || defined __riscv_flen || defined __s390__"""
+_FUSES = """defined __FP_FAST_FMA || defined __FP_FAST_FMAF || defined __FMA__
+    || defined __ARM_FEATURE_FMA || defined __powerpc__ || defined __riscv_flen"""
 _LOOSE_FLAGS = {"-funsafe-math-optimizations", "-fassociative-math", "-freciprocal-math"}
 _UNKNOWN_TO_CLANG = (
     "-funsigned-bitfields",
@@ -60,9 +57,11 @@ class Target:
             for n, (question, value) in enumerate(zip(_BASIC, values, strict=True))
         }
         order = "big" if is_big_endian else "little"
-        claims[f"the target is {order}-endian"] = _OTHER_BYTE_ORDER.format(is_big_endian)
+        claims[f"the target is {order}-endian"] = _refusing(
+            f"{_SAYS_BIG_ENDIAN} != {is_big_endian}"
+        )
         is_usual = compiler.accepts("".join(claims.values()) + _refusing(f"{_LOOSE} || {_FUSES}"))
-        false = (claim for claim, text in claims.items() if not compiler.accepts(f"int v;{text}"))
+        false = (claim for claim, text in claims.items() if not compiler.accepts(text))
         unknown = (flag for flag in compiler.flags if flag.startswith(_UNKNOWN_TO_CLANG))
         self.doubt = ""
         if flag := next(unknown, None):
@@ -70,7 +69,9 @@ class Target:
         elif not is_usual and (claim := next(false, None)):
             self.doubt = f"the compiler does not confirm that {claim}"
         rounding = _float_rounding(compiler, is_usual=is_usual)
-        self.data_model = DataModel(values[0], values[1], bool(is_big_endian), float_rounding=rounding)
+        self.data_model = DataModel(
+            values[0], values[1], bool(is_big_endian), float_rounding=rounding
+        )
 
 
 def _float_rounding(compiler: Compiler, *, is_usual: bool) -> FloatRounding:
@@ -85,4 +86,4 @@ def _float_rounding(compiler: Compiler, *, is_usual: bool) -> FloatRounding:
 
 
 def _refusing(test: str) -> str:
-    return f"#if {test}\n#error\n#endif\nint v;\n"
+    return f"#if {' '.join(test.split())}\n#error\n#endif\nint v;\n"
