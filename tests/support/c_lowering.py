@@ -21,7 +21,7 @@ from casewright.sources.c.symbolic.trace import Evaluation, Requirement
 from casewright.sources.c.symbolic.values import Exposure
 from tests.support.c_programs import program
 
-_MOST_FORKS = 8
+_MOST_FORKS, _MOST_TURNS = 8, 200
 
 
 class Toolchain(NamedTuple):
@@ -109,7 +109,7 @@ class Results(Executor):
 
     def loop(self, loop, state):
         fallen, forks = [], 0
-        while not fallen or (state and forks < _MOST_FORKS):
+        while not fallen or (state and forks < _MOST_FORKS and len(fallen) < _MOST_TURNS):
             before, (state, out) = state and state.guard, self.turn(loop, state)
             forks += bool(state and state.guard != before)
             fallen.append(out)

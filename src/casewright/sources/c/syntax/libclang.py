@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 _FILE = b"unit.c"
 _ERROR, _INTEGER, _FLOAT, _CONTINUE = 3, 1, 2, 1
 _NO_LINKAGE, _EXTERNAL_LINKAGE, _EXTERN = 1, 4, 2
+_IN_MACRO = 1 << 31
 _VOID, _VECTORS = 2, (113, 176)
 
 
@@ -122,6 +123,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "getTranslationUnitCursor": (_Cursor, c_void_p),
     "getFile": (c_void_p, c_void_p, c_char_p),
     "getLocationForOffset": (_Location, c_void_p, c_void_p, c_uint),
+    "getFileLocation": (None, _Location, c_void_p, c_void_p, c_void_p, c_void_p),
+    "Cursor_getTranslationUnit": (c_void_p, _Cursor),
     "getNumDiagnostics": (c_uint, c_void_p),
     "getDiagnostic": (c_void_p, c_void_p, c_uint),
     "getDiagnosticSeverity": (c_int, c_void_p),
@@ -203,6 +206,14 @@ def _collect(cursor: _Cursor, parent: _Cursor, found: list[_Cursor]) -> int:
 _COLLECT = _Visitor(_collect)
 
 
+def _position_in_text(cursor: _Cursor, location: _Location) -> int:
+    """The position of a location, or of the use of the macro that has given it."""
+    library, file, offset = _library(), c_void_p(), c_uint()
+    library.clang_getFileLocation(location, byref(file), None, None, byref(offset))
+    unit = library.clang_Cursor_getTranslationUnit(cursor)
+    return int(library.clang_getLocationForOffset(unit, file, offset).position)
+
+
 class Node:
     """A node of clang's tree. Its offsets count from an origin, which its children inherit."""
 
@@ -215,6 +226,9 @@ class Node:
         self.kind: int = cursor.kind
         self.start: int = extent.start - origin
         self.end: int = extent.end - origin
+        if (extent.start | extent.end) & _IN_MACRO:
+            ends = (_Location(extent.data, position) for position in (extent.start, extent.end))
+            self.start, self.end = (_position_in_text(cursor, end) - origin for end in ends)
 
     def _cursors(self) -> list[_Cursor]:
         found: list[_Cursor] = []
@@ -456,7 +470,7 @@ class ParseError(NamedTuple):
 def parsed(text: bytes, arguments: Sequence[str]) -> Iterator[tuple[Node, list[ParseError]]]:
     """The tree of a preprocessed text, and its errors. The nodes last as long as the context.
 
-    With no macros and no other file, a location's position is its offset plus a constant.
+    With no other file, and outside a macro, a location's position is its offset plus a constant.
     """
     library = _library()
     options = (c_char_p * len(arguments))(*(argument.encode() for argument in arguments))

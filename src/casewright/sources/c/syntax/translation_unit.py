@@ -81,8 +81,8 @@ def parsed_unit(
 
     with ExitStack() as stack:
 
-        def parse(version: str) -> tuple[str, Node, list[ParseError]]:
-            context = libclang.parsed(version.encode("latin-1"), (*_ARGUMENTS, *arguments))
+        def parse(version: str, *macros: str) -> tuple[str, Node, list[ParseError]]:
+            context = libclang.parsed(version.encode("latin-1"), (*_ARGUMENTS, *arguments, *macros))
             unit, errors = stack.enter_context(context)
             errors = [error for error in errors if not _ABOUT_THE_TARGET.match(error.message)]
             own = [error for error in errors if error.offset < 0 or is_users(error.offset)]
@@ -93,9 +93,9 @@ def parsed_unit(
         stack.enter_context(deep_stack())
         parsed_text, unit, errors = first = parse(text)
         if errors or keywords:  # Only then, since elsewhere `__data` is a name like any other.
-            from casewright.sources.c.syntax.vendor_keywords import without_vendor_keywords
+            from casewright.sources.c.syntax.vendor_keywords import MACROS, without_vendor_keywords
 
-            second = parse(without_vendor_keywords(text, keywords))
+            second = parse(without_vendor_keywords(text, keywords), *MACROS)
             parsed_text, unit, errors = second if len(second[2]) <= len(errors) else first
         never_returning: dict[str, bool] = {}
         returning_twice = declared_returning_twice(unit, text)

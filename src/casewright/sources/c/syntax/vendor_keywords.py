@@ -38,6 +38,8 @@ _TYPES = {
     "_Decimal128": "double",
 }
 """A type that clang has in its place. If the size matters, the real compiler finds that out."""
+MACROS = ("-D_Shared=volatile", "-D_Volatl(type)=volatile __typeof__(type)")
+"""What clang needs for the text. Each name is as long as `_Atomic`, for which it stands."""
 _LITERAL_OR_DIRECTIVE = r"""^[ \t]*\#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _ADDRESS = rf"""(?:{_PARENTHESES}|\d\w*|"[^"\n]*")"""
@@ -51,7 +53,7 @@ def without_vendor_keywords(text: str, more: Sequence[str] = ()) -> str:
     pattern = (
         rf"(?m)(?P<kept>{_LITERAL_OR_DIRECTIVE})"
         r"|(?P<assembly>\b__asm\b(?!\s*(?:\(|volatile|goto|inline|__))(?s:.*?)\b__endasm\b)"
-        r"|\b_Atomic\b(?:\s*\((?P<atomic>[^()]*)\))?"
+        r"|(?P<atomic>\b_Atomic\b)(?P<of_type>(?=\s*\())?"
         rf"|\b(?P<type>{'|'.join(_TYPES)})\b"
         rf"|\b(?:{'|'.join(map(re.escape, called))})\b(?:\s*{_ADDRESS})?"
         rf"|\b(?:{'|'.join(map(re.escape, plain))})\b"
@@ -69,9 +71,7 @@ def _replacement(match: re.Match[str]) -> str:
     if match["type"]:
         return _TYPES[match[0]].ljust(len(match[0]))
     if match["atomic"]:  # Clang refuses such a type to the built-ins of GCC's <stdatomic.h>.
-        is_simple = not re.search(r"[*\[]", match["atomic"])
-        stand_in = match["atomic"] if is_simple else f"typeof({match['atomic']})"
-        return stand_in.ljust(len(match[0]))
+        return "_Shared" if match["of_type"] is None else "_Volatl"
     if match["assembly"]:
         return '__asm(""'.ljust(len(match[0]) - 1) + ")"
     return re.sub(".", "\0", match[0])
