@@ -2,6 +2,7 @@
 
 import pytest
 
+from casewright.sources.c.building import unit
 from casewright.sources.c.program import reading
 from tests.support.c_lowering import lowered
 from tests.support.c_programs import needs
@@ -24,7 +25,7 @@ def doubt(tmp_path, monkeypatch):
             return call
 
         monkeypatch.setattr(reading, "parsed_unit", untold(reading.parsed_unit, 1))
-        monkeypatch.setattr(reading, "Target", untold(reading.Target, 0))
+        monkeypatch.setattr(unit, "Target", untold(unit.Target, 0))
         found = lowered(tmp_path, text, *hidden).doubt
         return found.removeprefix("the compiler does not confirm that ")
 
@@ -34,11 +35,23 @@ def doubt(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "option", "claim"),
     [
-        (f"{PAIR}; int f(struct pair *p) {{ return p->i; }}", "-fpack-struct", "`struct pair` has 8"),
-        (f"void f(void *p) {{ {PAIR}; ((struct pair *)p)->i = 0; }}", "-fpack-struct", "`struct pair`"),
+        (
+            f"{PAIR}; int f(struct pair *p) {{ return p->i; }}",
+            "-fpack-struct",
+            "`struct pair` has 8",
+        ),
+        (
+            f"void f(void *p) {{ {PAIR}; ((struct pair *)p)->i = 0; }}",
+            "-fpack-struct",
+            "`struct pair`",
+        ),
         ("struct { char c; int i; } *p;", "-fpack-struct", "`*p` has 8 bytes"),
         ("void f(void) { char v[sizeof(enum { A })]; }", "-fshort-enums", "`v` has 4 bytes"),
-        ("enum e { A }; int f(void) { return sizeof(enum e); }", "-fshort-enums", "`sizeof(enum e)`"),
+        (
+            "enum e { A }; int f(void) { return sizeof(enum e); }",
+            "-fshort-enums",
+            "`sizeof(enum e)`",
+        ),
         (f"enum {{ N = sizeof({PAIR}) }}; int n = N;", "-fpack-struct", "`N` is 8"),
         ("int n;", "-funsigned-char", "`(char)-1 < 0` is"),
         ("int n;", "-fsingle-precision-constant", "`sizeof(1.0)` is 8"),

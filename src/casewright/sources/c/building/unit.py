@@ -12,14 +12,15 @@ from casewright.core.diagnostics import Place, refusal
 from casewright.sources.c.building import preconditions
 from casewright.sources.c.building.compiler_errors import FLAGS_HINT, compiler_error
 from casewright.sources.c.building.preconditions import Candidate, Precondition
-from casewright.sources.c.compiler.build_command import BuildCommand, without_unused_strings
 from casewright.sources.c.building.real_compiler import RealCompiler
+from casewright.sources.c.compiler.build_command import BuildCommand, without_unused_strings
 from casewright.sources.c.compiler.command_line import CommandLine, read_command
 from casewright.sources.c.compiler.compiler_runs import CompilerRuns
 from casewright.sources.c.compiler.preprocessing import PreprocessedUnit, Preprocessor, Unmeasurable
 from casewright.sources.c.compiler.profile import Profile, compiler_key, profile_of
 from casewright.sources.c.program.instructions import Program
 from casewright.sources.c.program.reading import read_program
+from casewright.sources.c.program.target import Target
 from casewright.sources.c.reporting.source_text import SourceText
 from casewright.sources.c.syntax.libclang import NoLibclang
 from casewright.sources.c.syntax.translation_unit import UnreadableUnit
@@ -27,7 +28,6 @@ from casewright.sources.c.syntax.tree import Function
 
 __all__ = ["Precondition", "Unit", "library_macros", "predefined_macros", "read_unit"]
 
-_WRAPPING = {"-fwrapv": True, "-fno-strict-overflow": True, "-fno-wrapv": False}
 _profiles: dict[str, Profile] = {}
 
 
@@ -125,6 +125,9 @@ class _UnitReader:
         self._profile = _profiles[key]
         self._require_compilable()
         self._text = Preprocessor(command, runs, self._profile).unit(command.sources[-1], [])
+        self._arguments = self._profile.clang_arguments(command)
+        self._compiler = RealCompiler(runs, self._profile.family, self._flags)
+        self._target = Target(self._arguments, self._compiler)
         self.unit = self._parsed("")
 
     def _require_compilable(self) -> None:
@@ -138,15 +141,15 @@ class _UnitReader:
 
     def _parsed(self, appended: str) -> Unit:
         text = self._text._replace(text=self._text.text + appended)
-        wrapping = [False, *(_WRAPPING[flag] for flag in self._flags if flag in _WRAPPING)]
         program, functions = read_program(
             text.text,
-            self._profile.clang_arguments(self._command),
+            self._arguments,
             lambda file: file not in text.system_headers,
-            RealCompiler(self._runs, self._profile.family, self._flags),
+            self._target.data_model,
             keywords=self._keywords,
-            signed_wraps=wrapping[-1],
+            compiler=self._compiler,
         )
+        program.doubt = self._target.doubt or program.doubt
         command = BuildCommand(self._command.compiler, self._flags)
         flags = without_unused_strings(command, [*text.digests], text.text).flags
         parts = command.compiler, flags, self._profile, text, functions, program

@@ -133,7 +133,10 @@ class OperatorLowering:
         is_odd = out.types.has_wide_bit_fields and self._has_wide_bit_field(node)
         if not is_odd and not self._may_round_otherwise(result):
             return result
-        out.store(place := out.new_object(result.type), ir.Unknown(result.type))
+        other: Expression = ir.Unknown(result.type)
+        if isinstance(result, ir.Compare):
+            other = out.is_zero(other, result.span)
+        out.store(place := out.new_object(result.type), other)
         out.emit(ir.Jump(end := ir.Label(), out.choice()))
         out.store(place, result)
         out.emit(end)

@@ -11,11 +11,11 @@ from casewright.sources.c.program.definitions import (
 )
 from casewright.sources.c.program.effects import EffectAnalysis
 from casewright.sources.c.program.emitter import Emitter
-from casewright.sources.c.program.instructions import Procedure, Program
+from casewright.sources.c.program.instructions import DataModel, Procedure, Program
 from casewright.sources.c.program.interrupts import with_volatile_reads
 from casewright.sources.c.program.loops import with_loops
 from casewright.sources.c.program.ordering import Ordering
-from casewright.sources.c.program.target import Compiler, Target
+from casewright.sources.c.program.target import Compiler
 from casewright.sources.c.program.unordered import in_text_order
 from casewright.sources.c.syntax import tree
 from casewright.sources.c.syntax.function_text import FunctionText
@@ -27,14 +27,16 @@ def read_program(
     text: str,
     arguments: Sequence[str],
     is_measured: Callable[[str], bool],
-    compiler: Compiler,
+    data_model: DataModel,
     *,
     keywords: Sequence[str] = (),
-    signed_wraps: bool = False,
+    compiler: Compiler | None = None,
 ) -> tuple[Program, dict[int, tree.Function]]:
-    """The program, and what `read_functions` gives for the same arguments."""
-    markers, target = markers_of(text), Target(arguments, compiler)
-    data_model = target.data_model._replace(signed_wraps=signed_wraps)
+    """The program, and what `read_functions` gives for the same arguments.
+
+    Nothing can be proved of it unless a `compiler` confirms its layouts.
+    """
+    markers = markers_of(text)
 
     def is_users(offset: int) -> bool:
         return offset >= 0 and is_measured(markers.file_at(offset))
@@ -43,7 +45,9 @@ def read_program(
         names = Declarations(unit, FunctionText(text), data_model, is_users, keywords)
         names.add_users_definitions()
         _give_bodies(_lowered(names, outlines), names)
-        names.program.doubt = target.doubt or names.checks.doubt(compiler)
+        names.program.doubt = (
+            names.checks.doubt(compiler) if compiler else "no compiler has checked it"
+        )
     return names.program, outlines
 
 

@@ -21,6 +21,7 @@ _SAYS_BIG_ENDIAN = f"""(defined __BYTE_ORDER__ ? {_IS_BIG_ENDIAN} : __BIG_ENDIAN
 _LOOSE = "__FLT_EVAL_METHOD__ % 16 || __FINITE_MATH_ONLY__ || defined __FAST_MATH__"
 _FUSES = """defined __FP_FAST_FMA || defined __FP_FAST_FMAF || defined __FMA__
     || defined __ARM_FEATURE_FMA || defined __powerpc__ || defined __riscv_flen"""
+_WRAPPING = {"-fwrapv": True, "-fno-strict-overflow": True, "-fno-wrapv": False}
 _LOOSE_FLAGS = {"-funsafe-math-optimizations", "-fassociative-math", "-freciprocal-math"}
 _UNKNOWN_TO_CLANG = (
     "-funsigned-bitfields",
@@ -69,9 +70,8 @@ class Target:
         elif not is_usual and (claim := next(false, None)):
             self.doubt = f"the compiler does not confirm that {claim}"
         rounding = _float_rounding(compiler, is_usual=is_usual)
-        self.data_model = DataModel(
-            values[0], values[1], bool(is_big_endian), float_rounding=rounding
-        )
+        wraps = [False, *(_WRAPPING[flag] for flag in compiler.flags if flag in _WRAPPING)][-1]
+        self.data_model = DataModel(values[0], values[1], bool(is_big_endian), wraps, rounding)
 
 
 def _float_rounding(compiler: Compiler, *, is_usual: bool) -> FloatRounding:

@@ -28,8 +28,8 @@ def read_schema(unit: Unit, text: str) -> Unit:
         f"static int {MUTANT_SWITCH};\n{text}",
         unit.profile.clang_arguments(command),
         lambda file: file == preconditions.FILE or file not in unit.preprocessed.system_headers,
+        unit.program.data_model,
         keywords=unit.keywords,
-        signed_wraps=unit.program.data_model.signed_wraps,
     )
     assumed = {
         name: [each._replace(test=program.procedures[each.test.name]) for each in tests]
