@@ -18,7 +18,6 @@ from casewright.sources.c.synthesis.harness.drafts import (
     Numbers,
     Part,
     Pointer,
-    Struct,
     StubDraft,
     cells_of,
     copy_of,
@@ -54,6 +53,8 @@ def shrunk(
     shrinker = _Shrinker(script, holds, harness, tries)
     with suppress(_Spent):
         shrinker.trim()
+        shrinker.zero_numbers()
+        shrinker.shorten_arrays()
         shrinker.polish()
     objects = [
         replace(o, storage="automatic") if o.storage == "heap" else o for o in shrinker.best.objects
@@ -69,6 +70,7 @@ def trimmed(
     shrinker = _Shrinker(script, holds, harness, tries)
     with suppress(_Spent):
         shrinker.trim()
+        shrinker.shorten_arrays()
     return shrinker.best
 
 
@@ -86,12 +88,18 @@ class _Shrinker:
         self._drop_calls()
         self._for_each(StubDraft, self._drop_replies)
         self._for_each(Pointer, self._make_null)
+
+    def zero_numbers(self) -> None:
+        """Text is left to be shortened, since a zero would end it."""
+        cells = cells_of(self._parts)
+        self._zero([cell for cell in cells if cell.value and not _is_character(cell)])
+
+    def shorten_arrays(self) -> None:
         self._for_each(Numbers | Array, self._shorten)
 
     def polish(self) -> None:
         self._drop_assignments()
         self._for_each(StubDraft, self._simplify_stub)
-        self._for_each(Struct, self._make_zero)
         self._for_each(Pointer, self._simplify_target)
         self._separate_aliases()
         self._simplify_numbers()
@@ -232,10 +240,16 @@ class _Shrinker:
             buffer.length = len(buffer.values) + 1
             self._keep()
 
-    def _make_zero(self, struct: Struct) -> None:
-        for cell in cells_of([*struct.parts]):
+    def _zero(self, cells: list[Cell]) -> None:
+        """Make all of some numbers zero, or else as many of each half as can be."""
+        for cell in cells:
             cell.set(0)
-        self._keep()
+        if not self._keep() and len(cells) > 1:
+            step = len(cells) // 2 if len(cells) > 6 else 1
+            for start in reversed(range(0, len(cells), step)):
+                self._zero(
+                    [c for c in cells[start : start + step] if c.owner in self._live and c.value]
+                )
 
     def _shorten(self, buffer: Numbers | Array) -> None:
         def elements() -> list[Any]:
@@ -306,6 +320,10 @@ def _detached(value: object) -> object:
     return value.copy() if isinstance(value, list | dict) else value
 
 
+def _is_character(cell: Cell) -> bool:
+    return isinstance(cell.type, IntegerType) and cell.type.is_plain_char
+
+
 def _plainer(cell: Cell) -> list[int | float]:
     """The numbers that would read better than the one in a cell, the best first."""
     value, type = cell.value, cell.type
@@ -314,12 +332,12 @@ def _plainer(cell: Cell) -> list[int | float]:
     candidates: list[int | float]
     if isinstance(type, IntegerType) and type.enumerators:
         named = [number for _, number in type.enumerators]
-        candidates = [*named[:6], max(named) + 1] if value not in named else [0]
-    elif isinstance(type, IntegerType) and type.is_plain_char:
+        candidates = [*named[:6], max(named) + 1] if value not in named else []
+    elif _is_character(cell):
         is_printable = ord(" ") <= value <= ord("~")
         candidates = [*b"a1"] if is_printable else [*b"aA1 "]
     else:
-        candidates = [0, 1, *_smaller(value, cell)]
+        candidates = [1, *_smaller(value, cell)]
     values = [*dict.fromkeys(fitted(each, cell.machine) for each in candidates)]
     return values[: values.index(value)] if value in values else values
 
