@@ -3,7 +3,6 @@
 from abc import ABC
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from enum import Enum, auto
 from typing import cast
 
 from casewright.model.c_types import IntegerType, OpaqueType, PointerType
@@ -14,8 +13,9 @@ from casewright.sources.c.program.instructions import Procedure, Variable
 from casewright.sources.c.proofs.effects import Effects
 from casewright.sources.c.proofs.events import Assumption, InvariantPoint, Scope
 from casewright.sources.c.proofs.facts import UnitFacts
-from casewright.sources.c.proofs.library import is_self_contained, only_reads
+from casewright.sources.c.proofs.library import is_self_contained, only_reads, scans_unknown_memory
 from casewright.sources.c.proofs.places import Extent, Place
+from casewright.sources.c.proofs.plans import Context, Plan
 from casewright.sources.c.proofs.recorder import Recorder
 from casewright.sources.c.symbolic.executor import Returned
 from casewright.sources.c.symbolic.library import library_result
@@ -26,26 +26,16 @@ _MOST_STEPS = 30_000
 _MOST_TERMS = 12_000
 """Past either of these, no more calls are followed and no more loops are unrolled."""
 _MOST_FRAMES = 10
-
-
-class Context(Enum):
-    """What a run takes into account, besides the text of its function."""
-
-    LOCAL = auto()
-    """Nothing: it follows no call, unrolls no loop and knows nothing of static data."""
-    ANY_CALL = auto()
-    """Its callees, its loops, and static data that nothing changes."""
-    OUTSIDE_CALL = auto()
-    """Those, and what holds when outside code calls it: invariants and preconditions."""
+_MOST_SCANS = 3
+"""The calls in a small function that are followed byte by byte through unknown memory."""
 
 
 class CallAbstraction(Recorder, ABC):
-    def __init__(
-        self, facts: UnitFacts, smt: IntervalBuilder, root: Procedure, context: Context
-    ) -> None:
+    def __init__(self, facts: UnitFacts, smt: IntervalBuilder, plan: Plan) -> None:
         super().__init__(facts, smt)
-        self.graph, self.root, self.context = facts.graph, root, context
-        self.knows_statics = context is not Context.LOCAL and not facts.is_shared(root)
+        self.graph, self.plan, self.root, self.context = facts.graph, plan, plan.root, plan.context
+        self.knows_statics = self.context is not Context.LOCAL and not facts.is_shared(self.root)
+        self._scans = iter([True] * _MOST_SCANS if self.graph.is_small(self.root) else [])
         self.discarded_terms = 0
         self.skipped: dict[Procedure, None] = {}
         """The functions that may have been called without being followed."""
@@ -200,12 +190,17 @@ class CallAbstraction(Recorder, ABC):
 
     def _follows(self, callee: Procedure) -> bool:
         is_active = any(frame.procedure is callee for frame in self.frames)
-        return self.is_affordable and not is_active and len(self.frames) < _MOST_FRAMES
+        is_wanted = callee in self.plan.through or not self.graph.is_large(callee, self.root)
+        return (
+            is_wanted and self.is_affordable and not is_active and len(self.frames) < _MOST_FRAMES
+        )
 
     def _library_call(
         self, callee: Procedure, call: ir.Call, arguments: Sequence[Value], state: State
     ) -> Returned:
-        result = library_result(self, callee, call, arguments, state)
+        result = None
+        if not scans_unknown_memory(callee, arguments) or next(self._scans, False):
+            result = library_result(self, callee, call, arguments, state)
         if not only_reads(callee):
             for expression, value in zip(call.arguments, arguments, strict=False):
                 if result is None:
@@ -224,7 +219,10 @@ class CallAbstraction(Recorder, ABC):
         callbacks = self.callbacks(may_reenter=not name)
         self._state_point(callbacks.used, state, is_check=True)
         self.forget(Effects(calls_outside=True, calls_pointer=not name), state)
-        self._state_point(callbacks.used, state, is_check=False)
+        if (
+            name or not self.plan.through
+        ):  # The run that proves them may not have checked them here.
+            self._state_point(callbacks.used, state, is_check=False)
         if name and self.knows_statics:
             used, everything = self.graph.effects(self.root).used, self.callbacks(may_reenter=True)
             for variable in dict.fromkeys(

@@ -3,43 +3,54 @@
 from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.sources.c.program import instructions as ir
-from casewright.sources.c.program.instructions import Procedure
-from casewright.sources.c.proofs.abstract_calls import CallAbstraction, Context
+from casewright.sources.c.proofs.abstract_calls import CallAbstraction
 from casewright.sources.c.proofs.effects import Effects
 from casewright.sources.c.proofs.events import LoopBound, LoopSite
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.invariants import Invariant, places_of
 from casewright.sources.c.proofs.places import places_in
+from casewright.sources.c.proofs.plans import Context, Plan
 from casewright.sources.c.symbolic.state import State
 
 MOST_TURNS = 300
 """For a loop with a counter."""
 OPEN_TURNS = (4, 8, 16)
 """After so many turns of any other, the solver is asked whether there can be more."""
+_SAMPLED_TURNS = 2
+_MOST_ATOMS = 6
 _MOST_TERMS = 8_000
 _EFFORT = 400_000
 _MOST_PLACES = 12
 
 
 class AbstractExecutor(CallAbstraction):
-    """Every real run of a function in its context is among the symbolic ones."""
+    """Unless it takes a sample, every real run in its context is among the symbolic ones."""
 
-    def __init__(
-        self, facts: UnitFacts, root: Procedure, context: Context, allowance: Allowance
-    ) -> None:
-        super().__init__(facts, IntervalBuilder(allowance.deadline), root, context)
+    def __init__(self, facts: UnitFacts, plan: Plan, allowance: Allowance) -> None:
+        super().__init__(facts, IntervalBuilder(allowance.deadline), plan)
         self.solver, self._allowance = IncrementalSolver(self.smt), allowance
         self.candidates: dict[LoopSite, list[Invariant]] = {}
         """For each loop that was not unrolled."""
 
     def loop(self, loop: ir.Loop, state: State | None) -> State | None:
-        site = LoopSite(self.frames[-1].procedure, loop)
+        site, outer_gaps = LoopSite(self.frames[-1].procedure, loop), self.gaps
+        self.gaps = {}
         state, first = self.turn(loop, state)  # Jumps from outside land in this turn.
-        if not state:
-            return first
-        if site in self.candidates or (ends := self._unrolled(site, state)) is None:
+        ends: list[State | None] | None = []
+        if self.plan.is_sample:
+            ends = self._next_turns(loop, state)
+        elif state and (site in self.candidates or (ends := self._unrolled(site, state)) is None):
             ends = [self._any_later_turn(site, state)]
-        return self.branching.merge([first, *ends])
+        self.gaps = outer_gaps
+        return self.branching.merge([first, *(ends or ())])
+
+    def _next_turns(self, loop: ir.Loop, state: State | None) -> list[State | None]:
+        ends = []
+        for _ in range(_SAMPLED_TURNS - 1):
+            if state:
+                state, fallen = self.turn(loop, state)
+                ends.append(fallen)
+        return ends
 
     def _unrolled(self, site: LoopSite, start: State) -> list[State | None] | None:
         """The states that fall out of the later turns. None, and no change, if those go on."""
@@ -50,13 +61,14 @@ class AbstractExecutor(CallAbstraction):
         for turns in range(2, MOST_TURNS):
             if not self.is_affordable or self.smt.size > size + _MOST_TERMS:
                 break
-            counters = self.counters.copy()
+            gaps = self.gaps.copy()
             following, fallen = self.turn(site.loop, state)
             ends.append(fallen)
             if not following:
                 return ends
             state = following
-            if self.counters == counters and (open_turns := open_turns + 1) in OPEN_TURNS:
+            is_counted = any(_closes(gaps.get(at, gap), gap) for at, gap in self.gaps.items())
+            if not is_counted and (open_turns := open_turns + 1) in OPEN_TURNS:
                 if isinstance(
                     self.solver.check(state.guard, [], [], self._allowance, _EFFORT), Core
                 ):
@@ -92,7 +104,7 @@ class AbstractExecutor(CallAbstraction):
         )
 
     def _candidates(self, site: LoopSite, effects: Effects) -> list[Invariant]:
-        if not self.is_affordable:
+        if self.context is Context.LOCAL:
             return []
         written = [*effects.written]
         if effects.calls_outside or effects.calls_pointer:
@@ -101,8 +113,13 @@ class AbstractExecutor(CallAbstraction):
         changed = [p for p in used if any(map(p.extent.overlaps, written))][:_MOST_PLACES]
         guesses = self.facts.candidates_in(site.procedure)
         fixed = [p for p in (*guesses.compared_with(changed), *used) if p not in changed]
-        candidates = guesses.about(changed, [*dict.fromkeys(fixed)][:_MOST_PLACES])
+        candidates = guesses.about(changed, [*dict.fromkeys(fixed)][:_MOST_PLACES], _MOST_ATOMS)
         if self.context is Context.OUTSIDE_CALL and self.knows_statics:
             near = set(self.facts.state_near({each.variable: None for each in written}))
             candidates += (each for each in self.facts.state_candidates if each[0].place in near)
         return [*dict.fromkeys(candidates)]
+
+
+def _closes(before: int, after: int) -> bool:
+    """Whether a counter will soon get to its limit, or like a mask be shifted out."""
+    return after < MOST_TURNS * (before - after) or 0 < 2 * before <= after

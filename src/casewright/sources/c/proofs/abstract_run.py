@@ -20,6 +20,7 @@ from casewright.sources.c.proofs.events import (
 )
 from casewright.sources.c.proofs.goals import Goal, Outcomes, Reaching, Witnessed
 from casewright.sources.c.proofs.invariants import Atom, Invariant, strongest
+from casewright.sources.c.proofs.plans import Context
 from casewright.sources.c.symbolic.state import Guard
 from casewright.sources.c.symbolic.trace import Arrival
 
@@ -176,7 +177,14 @@ class AbstractRun:
                 times = (*(time for time, _ in violated), *unchecked, len(self.events))
                 return Found(answer, min(times))
 
-    def refute(self, goal: Goal, allowance: Allowance) -> Core | bool | None:
+    def hides(self, goal: Goal) -> bool:
+        """Whether a goal may be met in a call that was neither followed nor otherwise covered."""
+        executor = self.executor
+        if executor.root is goal.procedure and executor.context is not Context.OUTSIDE_CALL:
+            return False
+        return any(goal.procedure in executor.graph.reached(each) for each in executor.skipped)
+
+    def refute(self, goal: Goal, allowance: Allowance, effort: int = EFFORT) -> Core | bool | None:
         """The premises that rule a goal out, False if it can be met, or None if that is unknown."""
         if goal in self.witnessed:
             return False
@@ -191,7 +199,7 @@ class AbstractRun:
             for _, guard, own in self.occurrences(goal)
         ]
         is_hard = any(all(hard <= each for each in needs) for hard in self._undecided)
-        effort = EFFORT // 16 if is_hard else EFFORT
+        effort = effort // 16 if is_hard else effort
         answer = self.find(term, [*asked, *(test.truth for _, test in tests)], allowance, effort)
         if answer is None:
             self._undecided.append(set.intersection(*needs))

@@ -11,6 +11,9 @@ from casewright.sources.c.proofs.effects import Effects, effects_of, joined
 from casewright.sources.c.proofs.escape_analysis import EscapeAnalysis
 from casewright.sources.c.proofs.operands import named_callee
 
+_SMALL_CALLEE, _SMALL_RUN = 300, 2000
+"""In instructions."""
+
 
 class CallGraph:
     def __init__(self, unit: Unit) -> None:
@@ -28,7 +31,7 @@ class CallGraph:
         self.reached = cache(lambda procedure: self._closure([procedure]))
         """A function, and all that it can call without leaving the unit."""
         self.effects = cache(lambda procedure: joined(self.own[p] for p in self.reached(procedure)))
-        self.callbacks = cache(self._callbacks)
+        self.callbacks, self._size = cache(self._callbacks), cache(self._inlined_size)
         self.loop_effects = cache(self._loop_effects)
         everything = joined(self.own.values())
         self.statics = [
@@ -54,6 +57,22 @@ class CallGraph:
         for procedure in reached:  # It grows on the way.
             reached += [each for each in named.get(procedure, ()) if each not in reached]
         return entries + [each for each in self.procedures if each not in reached]
+
+    def is_small(self, procedure: Procedure) -> bool:
+        return self._size(procedure) <= _SMALL_CALLEE
+
+    def is_large(self, callee: Procedure, root: Procedure) -> bool:
+        """Whether it costs too much to follow the calls of a function, in a run of another."""
+        return not self.is_small(callee) and self._size(root) > _SMALL_RUN
+
+    def _inlined_size(self, procedure: Procedure) -> int:
+        """Its instructions, with those of the functions that it calls. Recursion makes it large."""
+        callees = self.own[procedure].callees
+        if any(procedure in self.reached(each) for each in callees):
+            return _SMALL_RUN + 1
+        code = [*ir.walk(procedure.body or ())]
+        called = (named_callee(each) for each in code if isinstance(each, ir.Call))
+        return len(code) + sum(self._size(each) for each in called if each in callees)
 
     def _callees(self, effects: Effects) -> list[Procedure]:
         return [*effects.callees, *(self.pointed_to if effects.calls_pointer else ())]

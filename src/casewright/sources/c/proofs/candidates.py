@@ -14,7 +14,6 @@ from casewright.sources.c.proofs.places import Place, constant_offset, places_in
 
 _MOST_LIMITS = 12
 _MOST_RELATED = 8
-_MOST_ATOMS = 20
 _MIRRORED = str.maketrans("<>", "><")
 
 
@@ -105,7 +104,9 @@ class Candidates:
         pairs = (atom.places for atom in atoms if any(each in places for each in atom.places))
         return [*dict.fromkeys(each for pair in pairs for each in pair if each not in places)]
 
-    def about(self, changed: Sequence[Place], fixed: Sequence[Place] = ()) -> list[Invariant]:
+    def about(
+        self, changed: Sequence[Place], fixed: Sequence[Place], most_paired: int
+    ) -> list[Invariant]:
         """Candidates that speak of a place that changes, and perhaps of one that does not."""
         places = [*changed, *fixed]
         related = [p for p in places if _is_integer(p) and p.high > 1]
@@ -122,7 +123,7 @@ class Candidates:
         single = [*(bound for place in changed for bound in self._bounds(place)), *orders, *atoms]
         pairs = (
             (first, second)
-            for a, b in combinations(atoms[:_MOST_ATOMS], 2)
+            for a, b in combinations(atoms[:most_paired], 2)
             if a.places != b.places or "&" in (a.operator, b.operator)
             for first in (a, a.negated)
             for second in (b, b.negated)
@@ -140,9 +141,10 @@ class Candidates:
         if not _is_integer(place):
             yield Atom(place, "==", 0)
             return
-        own = (atom.operand for atom in self._tests.get(place, ()) if isinstance(atom.operand, int))
+        tests = self._tests.get(place, ())
+        own = [atom.operand for atom in tests if isinstance(atom.operand, int)]
         for limit in islice(dict.fromkeys([0, *own, *self._limits]), _MOST_LIMITS):
-            near = (limit - 1, limit, limit + 1)
+            near = range(limit - 1, limit + 1 + (limit in own))
             yield from (Atom(place, "<=", each) for each in near if place.low <= each < place.high)
 
     def _values(self, place: Place) -> Invariant:

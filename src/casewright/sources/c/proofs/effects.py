@@ -28,6 +28,7 @@ class Effects:
     calls_outside: bool = False
     calls_pointer: bool = False
     is_unmodelled: bool = False
+    has_loop: bool = False
 
     @property
     def changed(self) -> dict[Variable, None]:
@@ -44,6 +45,7 @@ def joined(parts: Iterable[Effects]) -> Effects:
         whole.calls_outside |= part.calls_outside
         whole.calls_pointer |= part.calls_pointer
         whole.is_unmodelled |= part.is_unmodelled
+        whole.has_loop |= part.has_loop
     return whole
 
 
@@ -66,6 +68,8 @@ def effects_of(code: Sequence[ir.Instruction], escapes: EscapeAnalysis, *, local
                 effects.used[variable] = None
             case ir.Load() | ir.Temporary() if isinstance(node.type, PointerType):
                 effects.used |= dict.fromkeys(escapes.targets(node))
+            case ir.Loop():
+                effects.has_loop = True
             case ir.Unmodelled():
                 effects.is_unmodelled = True
             case ir.Call(arguments=arguments):

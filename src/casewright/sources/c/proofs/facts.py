@@ -14,6 +14,7 @@ from casewright.sources.c.proofs.places import Place, places_in
 from casewright.sources.c.syntax.tree import Decision, Span
 
 _MOST_PLACES = 24
+_MOST_PAIRED_ATOMS = 20
 
 
 class UnitFacts:
@@ -48,7 +49,7 @@ class UnitFacts:
             variables = {place.extent.variable for place in group}
             own = self.graph.own
             users = (p for p in self.graph.procedures if not variables.isdisjoint(own[p].used))
-            candidates += Candidates(users, self.graph.escapes).about(group)
+            candidates += Candidates(users, self.graph.escapes).about(group, (), _MOST_PAIRED_ATOMS)
         return candidates
 
     def state_near(self, variables: dict[Variable, None]) -> list[Place]:

@@ -55,13 +55,27 @@ def _weaken(run: AbstractRun, checks: Checks, allowance: Allowance) -> None:
         )
         if isinstance(found := run.find(broken, asked, allowance), Core):
             return
+        if not found:
+            _give_up(run, checks)
+            continue
         for time, point in checks:
             invariants = run.invariants[point.scope]
-            if not found:
-                invariants[:] = [each for each in invariants if each[0].place not in point.values]
-            elif time <= found.horizon and found.model(run.reached(point.guard)):
+            if time <= found.horizon and found.model(run.reached(point.guard)):
                 values = {place: found.model(term) for place, term in point.values.items()}
                 invariants[:] = true_of(run.smt, invariants, values)
+
+
+def _give_up(run: AbstractRun, checks: Checks) -> None:
+    """Drop the candidates that are hard to check, or if there are none, all that are checked."""
+    checked = {
+        (point.scope, each)
+        for _, point in checks
+        for each in run.invariants[point.scope]
+        if each[0].place in point.values
+    }
+    hard = {(s, i) for s, i in checked if i[1:] or i[0].places[1:] or i[0].operator == "%"}
+    for scope, invariants in run.invariants.items():
+        invariants[:] = [each for each in invariants if (scope, each) not in (hard or checked)]
 
 
 def true_of(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal, cast
 
 from casewright.coverage.paths import deep_stack
@@ -11,7 +12,6 @@ from casewright.solve.smt.incremental import Allowance, Core
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure
-from casewright.sources.c.proofs.abstract_calls import Context
 from casewright.sources.c.proofs.abstract_loops import MOST_TURNS, OPEN_TURNS
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.goals import (
@@ -23,13 +23,16 @@ from casewright.sources.c.proofs.goals import (
     probes_of,
 )
 from casewright.sources.c.proofs.houdini import settle_loops
-from casewright.sources.c.proofs.reasons import Reason, Refutation
+from casewright.sources.c.proofs.plans import Context, Plan
+from casewright.sources.c.proofs.reasons import NO_PATH, Reason, Refutation, unreached
 from casewright.sources.c.proofs.runs import GIVING_UP, Runs
 from casewright.sources.c.proofs.wording import Quote, Wording
 
 _WORK_A_SECOND = 1_000_000
 """For each second of the limit. A core does several times as much, so the clock seldom counts."""
 _MOST_CALLER_LEVELS = 4
+_MOST_FUNCTIONS = 20
+_SAMPLE_EFFORT = 300_000
 
 
 class Prover:
@@ -54,6 +57,11 @@ class Prover:
     @cached_property
     def _runs(self) -> Runs:
         return Runs(self._facts)
+
+    @cached_property
+    def _precise_share(self) -> float:
+        """In a large unit, contexts cost the most and prove the least."""
+        return max(0.2, min(1, _MOST_FUNCTIONS / len(self._facts.graph.procedures)))
 
     def note_vector(self, function: str, decision: int, vector: str) -> None:
         """Learn that a run has given a vector, so that no time is spent on what that shows."""
@@ -128,10 +136,14 @@ class Prover:
         if known := self._follows_from_others(goal):
             return known
         with self._allowance(name, "local", 0.5) as allowance:
-            local = self._refutation(goal, procedure, Context.LOCAL, allowance)
+            local = self._refutation(goal, Plan(procedure, Context.LOCAL), allowance)
         refutations = [local] if local else None
-        if not local and not self._is_self_contained(procedure):
-            with self._allowance(name, "precise") as allowance:
+        if (
+            not local
+            and not self._is_self_contained(procedure)
+            and not self._is_unconditional(goal)
+        ):
+            with self._allowance(name, "precise", self._precise_share) as allowance:
                 refutations = self._in_every_call(goal, procedure, [], allowance)
         if refutations is None:
             return None
@@ -157,8 +169,19 @@ class Prover:
         reached = flow.reachable(lambda *edge: not against(*edge))
         if id(target) in reached:
             return None
-        reasons = dict.fromkeys(against(*edge) or "" for edge in flow.blockers(target, reached))
-        return "; ".join(reasons) or "no path of the control flow leads there"
+        causes = [against(*edge) or "" for edge in flow.blockers(target, reached)]
+        return unreached(goal, causes or [NO_PATH])
+
+    def _is_unconditional(self, goal: Goal) -> bool:
+        """Whether it is a statement to which an outside call comes without any test."""
+        code = takewhile(
+            lambda each: not isinstance(each, ir.Jump | ir.Loop), goal.procedure.body or ()
+        )
+        return (
+            goal.procedure in self._facts.graph.entries
+            and isinstance(goal, Reaching)
+            and goal.probe in code
+        )
 
     def _is_self_contained(self, procedure: Procedure) -> bool:
         """Whether no context can add to what the function's own text shows."""
@@ -182,8 +205,9 @@ class Prover:
         facts, callers = self._facts, self._facts.graph.callers(root)
         is_entry = root in facts.graph.entries
         knows_more = self._uses_state(root) or root.name in self._unit.preconditions
+        through = frozenset(each for each in callees if facts.graph.is_large(each, root))
         if callers or not knows_more or facts.is_shared(root):
-            if alone := self._refutation(goal, root, Context.ANY_CALL, allowance):
+            if alone := self._refutation(goal, Plan(root, Context.ANY_CALL, through), allowance):
                 return [alone]
             if facts.is_shared(root) or (is_entry and not knows_more):
                 return None
@@ -191,7 +215,8 @@ class Prover:
             return None
         refutations: list[Refutation] = []
         if is_entry:
-            if not (outside := self._refutation(goal, root, Context.OUTSIDE_CALL, allowance)):
+            plan = Plan(root, Context.OUTSIDE_CALL, through)
+            if not (outside := self._refutation(goal, plan, allowance)):
                 return None
             refutations.append(outside)
         for caller in callers:
@@ -200,18 +225,21 @@ class Prover:
             refutations += inside
         return refutations
 
-    def _refutation(
-        self, goal: Goal, root: Procedure, context: Context, allowance: Allowance
-    ) -> Refutation | None:
-        """That the goal is not met during a call of `root` in a context."""
-        runs, graph = self._runs, self._facts.graph
-        if context is Context.OUTSIDE_CALL and runs.writers is None and self._uses_state(root):
+    def _refutation(self, goal: Goal, plan: Plan, allowance: Allowance) -> Refutation | None:
+        """That the goal is not met in any of the calls that a plan covers."""
+        runs, graph, root = self._runs, self._facts.graph, plan.root
+        if plan.context is Context.OUTSIDE_CALL and runs.writers is None and self._uses_state(root):
             with self._allowance("", "state", 2) as shared:
                 runs.settle_state(shared)
+        if plan.context is not Context.LOCAL and graph.effects(root).has_loop:
+            sample = runs.of(plan._replace(is_sample=True), allowance)
+            if sample and (
+                sample.hides(goal) or sample.refute(goal, allowance, _SAMPLE_EFFORT) is False
+            ):
+                return None
         answer = None
-        if run := runs.of(root, context, allowance):
-            is_hidden = any(goal.procedure in graph.reached(each) for each in run.executor.skipped)
-            if is_hidden and (root is not goal.procedure or context is Context.OUTSIDE_CALL):
+        if run := runs.of(plan, allowance):
+            if run.hides(goal):
                 return None
             if run.term_of(goal) is not False:
                 settle_loops(run, allowance)

@@ -1,6 +1,6 @@
 """Writes the reason for a proof: the conflict, what was proved on the way, and what is assumed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from casewright.core.values import listed
@@ -17,7 +17,7 @@ from casewright.sources.c.proofs.operands import named_callee
 from casewright.sources.c.proofs.wording import Wording
 from casewright.sources.c.symbolic.trace import Site
 
-_MOST_CONTEXTS = 3
+NO_PATH = "no path of the control flow leads there"
 
 
 class Refutation(NamedTuple):
@@ -25,6 +25,12 @@ class Refutation(NamedTuple):
 
     run: AbstractRun
     core: Core
+
+
+def unreached(goal: Goal, causes: Iterable[str]) -> str:
+    """The words for a goal to which no run comes. They are empty if there is no cause."""
+    text = "; ".join(dict.fromkeys(causes))
+    return f"it is never evaluated, since {text}" if text and isinstance(goal, Outcomes) else text
 
 
 class Reason:
@@ -64,7 +70,9 @@ class Reason:
             proved.append(f"nothing changes {' or '.join(names)}")
         assumed = [*dict.fromkeys(wording.assumptions(self._premises))]
         if names := [f"`{each}`" for each in self._not_calling_back]:
-            assumed.append(f"{listed(names)} will not call or `longjmp` out of an active function")
+            assumed.append(
+                f"{listed(names)} will not re-enter or `longjmp` out of a running function"
+            )
         if any(isinstance(each, Inductive) and not each.scope for each in self._premises):
             assumed.append("no call interrupts another")
         return "; ".join(
@@ -97,7 +105,7 @@ class Reason:
     def _conflict(self, run: AbstractRun, goal: Goal, core: Core) -> str:
         """Empty if the run never enters the goal's function."""
         if not (occurrences := run.occurrences(goal)):
-            return "; ".join(dict.fromkeys(self._unreached(run, goal)))
+            return unreached(goal, self._unreached(run, goal))
         outcomes, premises = ConflictFinder(run, occurrences).conflict(
             core.assumptions, self._allowance
         )
@@ -126,7 +134,7 @@ class Reason:
         if not missed:
             yield "no evaluation reaches all those conditions"
         elif not (blockers := self._facts.flow_graph(procedure).blockers(missed[0], executed)):
-            yield "no path of the control flow leads there"
+            yield NO_PATH
         else:
             yield from (self._blocked(run, procedure, *each) for each in blockers)
 

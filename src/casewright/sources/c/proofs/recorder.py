@@ -6,7 +6,7 @@ from typing import cast
 
 from casewright.model.c_types import FloatType, IntegerType
 from casewright.solve.smt.intervals import IntervalBuilder
-from casewright.solve.smt.terms import Term, TermNode
+from casewright.solve.smt.terms import Term
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.proofs.events import Assumption, Defined, Event, Operands, Test
 from casewright.sources.c.proofs.facts import UnitFacts
@@ -16,7 +16,7 @@ from casewright.sources.c.symbolic.executor import Executor
 from casewright.sources.c.symbolic.operators import Require
 from casewright.sources.c.symbolic.state import State
 from casewright.sources.c.symbolic.trace import Arrival
-from casewright.sources.c.symbolic.values import Value
+from casewright.sources.c.symbolic.values import Pointer, Value
 from casewright.sources.c.syntax.tree import Span
 
 _MOST_UNBOUNDED_OFFSETS = 32
@@ -30,8 +30,8 @@ class Recorder(Executor, ABC):
         self.steps = 0
         self.executed: set[int] = set()
         """The identities of the instructions that some state has reached."""
-        self.counters: dict[int, tuple[Value, Value]] = {}
-        """The latest operands of each comparison of constants, by its identity."""
+        self.gaps: dict[int, int] = {}
+        """How far apart the operands of each comparison of constants last were, by its identity."""
         self._operands: Operands | None = None
         self._latest: dict[tuple[Frame, int], Test] = {}
         self._evaluations = count(1)
@@ -71,8 +71,15 @@ class Recorder(Executor, ABC):
     def binary(self, node: ir.Arithmetic | ir.Compare, a: Value, b: Value, state: State) -> Value:
         result = super().binary(node, a, b, state)
         if isinstance(node, ir.Compare) and isinstance(result, int):
-            if not isinstance(a, TermNode) and not isinstance(b, TermNode):
-                self.counters[id(node)] = a, b
+            gap = (
+                self.scalars.distance(cast(Pointer, a), cast(Pointer, b))
+                if _in_one_object(a, b)
+                else None
+            )
+            if isinstance(a, int) and isinstance(b, int):
+                gap = a - b
+            if isinstance(gap, int):
+                self.gaps[id(node)] = abs(gap)
             if isinstance(node.left.type, IntegerType):
                 ranges = (self.smt.interval(cast(Term, each)) for each in (a, b))
                 self._operands = Operands(node, *ranges)
@@ -112,3 +119,7 @@ class Recorder(Executor, ABC):
         test = Test(self.site(span), state.guard, truth, probe, evaluation, operands)
         self.events.append(test)
         self._latest[frame, probe.decision] = test
+
+
+def _in_one_object(a: Value, b: Value) -> bool:
+    return isinstance(a, Pointer) and isinstance(b, Pointer) and len({*a.targets, *b.targets}) == 1

@@ -4,13 +4,12 @@ from contextlib import suppress
 
 from casewright.solve.smt.incremental import Allowance
 from casewright.solve.smt.terms import TooLarge, Unsupported
-from casewright.sources.c.program.instructions import Procedure
-from casewright.sources.c.proofs.abstract_calls import Context
 from casewright.sources.c.proofs.abstract_loops import AbstractExecutor
 from casewright.sources.c.proofs.abstract_run import AbstractRun
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.houdini import settle_state, true_of
 from casewright.sources.c.proofs.invariants import Invariant
+from casewright.sources.c.proofs.plans import Context, Plan
 
 GIVING_UP = (TooLarge, Unsupported, RecursionError)
 _WORK_OF_A_STEP = 150
@@ -20,23 +19,23 @@ _WORK_OF_A_STEP = 150
 class Runs:
     def __init__(self, facts: UnitFacts) -> None:
         self._facts, self._graph = facts, facts.graph
-        self._runs: dict[tuple[Procedure, Context], AbstractRun | None] = {}
+        self._runs: dict[Plan, AbstractRun | None] = {}
         self._state_invariants: list[Invariant] = []
         self.writers: list[AbstractRun] | None = None
         """Once the static state is settled: the runs in which its invariants were checked."""
 
-    def of(self, root: Procedure, context: Context, allowance: Allowance) -> AbstractRun | None:
+    def of(self, plan: Plan, allowance: Allowance) -> AbstractRun | None:
         """None if it is too large. A run from outside needs `settle_state` if it uses any state."""
-        if (key := (root, context)) not in self._runs:
+        if plan not in self._runs:
             if allowance.is_spent:
                 return None
-            self._runs[key] = None
-            executor = AbstractExecutor(self._facts, root, context, allowance)
+            self._runs[plan] = None
+            executor = AbstractExecutor(self._facts, plan, allowance)
             with suppress(*GIVING_UP):
                 executor.run_root()
-                self._runs[key] = AbstractRun(executor, self._state_invariants)
+                self._runs[plan] = AbstractRun(executor, self._state_invariants)
             allowance.work -= _WORK_OF_A_STEP * (executor.steps + executor.smt.size)
-        if run := self._runs[key]:
+        if run := self._runs[plan]:
             run.smt.deadline = allowance.deadline
         return run
 
@@ -48,7 +47,7 @@ class Runs:
             for entry in self._graph.entries:
                 changed = set(self._facts.state_near(self._graph.effects(entry).changed))
                 if any(each[0].place in changed for each in invariants):
-                    run = self.of(entry, Context.OUTSIDE_CALL, allowance)
+                    run = self.of(Plan(entry, Context.OUTSIDE_CALL), allowance)
                     if run and run.executor.knows_statics:
                         self.writers.append(run)
                     else:
@@ -58,7 +57,9 @@ class Runs:
             invariants.clear()
 
     def _initially_true(self, allowance: Allowance) -> list[Invariant]:
-        reader = AbstractExecutor(self._facts, self._graph.entries[0], Context.LOCAL, allowance)
+        reader = AbstractExecutor(
+            self._facts, Plan(self._graph.entries[0], Context.LOCAL), allowance
+        )
         start, groups = reader.start(), self._facts.state_groups
         values = {place: reader.read_place(place, start) for group in groups for place in group}
         return true_of(reader.smt, self._facts.state_candidates, values)

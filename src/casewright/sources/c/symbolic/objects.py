@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from casewright.model.c_types import has_volatile_part
+from casewright.model.c_types import IntegerType, has_volatile_part
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.program.instructions import Procedure, Variable
 from casewright.sources.c.symbolic.scalars import Scalars
@@ -16,6 +16,8 @@ def object_for(
         exposure, size, may_coincide = Exposure.CONSTANT, 1, True
     else:
         exposure, size = _exposure_of(declared), declared.type.size
+        if not declared.is_defined and isinstance(declared.type, IntegerType):
+            size = 0  # It may be a symbol of the linker's, which marks any amount of memory.
         may_coincide = exposure is Exposure.CONSTANT or declared.storage == "automatic"
     name, address = declared.name, scalars.any_address
     return MemoryObject(name, exposure, size or None, initial, address, declared, may_coincide)
