@@ -25,7 +25,7 @@ def doubt(tmp_path, monkeypatch):
             return call
 
         monkeypatch.setattr(reading, "parsed_unit", untold(reading.parsed_unit, 1))
-        monkeypatch.setattr(unit, "Target", untold(unit.Target, 0))
+        monkeypatch.setattr(unit, "target_of", untold(unit.target_of, 0))
         found = lowered(tmp_path, text, *hidden).doubt
         return found.removeprefix("the compiler does not confirm that ")
 

@@ -120,16 +120,6 @@ def test_a_decision_has_the_vectors_of_every_order(tmp_path, expression, vectors
     assert Results(program, "f").vectors() == vectors
 
 
-@pytest.mark.parametrize(
-    ("flags", "is_exact"),
-    [((), True), (("-ffast-math",), False), (("-D__FP_FAST_FMA",), False)],
-)
-def test_floats_are_open_where_a_compiler_may_round_otherwise(tmp_path, flags, is_exact):
-    text = "long long f(void) { double x = 0.1; return x * 10 - 1 == 0; }"
-    possible = Results(lowered(tmp_path, text, *flags), "f")
-    assert possible.are(1) if is_exact else possible.are(0, 1)
-
-
 def test_assembly_keeps_the_probes_of_its_operands_and_takes_only_addresses_it_needs(tmp_path):
     text = 'void f(int in, int out, int cell) { asm("" : "=r"(out) : "r"(in && out), "m"(cell)); }'
     program = lowered(tmp_path, text)

@@ -15,7 +15,7 @@ class RealCompiler(NamedTuple):
     def accepts(self, source: str) -> bool:
         return self._output("question.c", source, wants_code=False) is not None
 
-    def compiled(self, preprocessed: str, wants_code: bool, /) -> bytes | None:
+    def compiled(self, preprocessed: str, *, wants_code: bool) -> bytes | None:
         name = "checks.c" if self.family == "other" else "checks.i"
         return self._output(name, preprocessed, wants_code=wants_code)
 

@@ -20,7 +20,7 @@ from casewright.sources.c.compiler.preprocessing import PreprocessedUnit, Prepro
 from casewright.sources.c.compiler.profile import Profile, compiler_key, profile_of
 from casewright.sources.c.program.instructions import Program
 from casewright.sources.c.program.reading import read_program
-from casewright.sources.c.program.target import Target
+from casewright.sources.c.program.target import target_of
 from casewright.sources.c.reporting.source_text import SourceText
 from casewright.sources.c.syntax.libclang import NoLibclang
 from casewright.sources.c.syntax.translation_unit import UnreadableUnit
@@ -127,7 +127,7 @@ class _UnitReader:
         self._text = Preprocessor(command, runs, self._profile).unit(command.sources[-1], [])
         self._arguments = self._profile.clang_arguments(command)
         self._compiler = RealCompiler(runs, self._profile.family, self._flags)
-        self._target = Target(self._arguments, self._compiler)
+        self._target = target_of(self._arguments, self._compiler)
         self.unit = self._parsed("")
 
     def _require_compilable(self) -> None:

@@ -18,8 +18,6 @@ from casewright.sources.c.syntax.tree import Span
 NO_SPAN = Span(0, 0)
 Operator = Literal["+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^"]
 Relation = Literal["==", "!=", "<", "<=", ">", ">="]
-FloatRounding = Literal["exact", "fused", "loose"]
-"""Each result is rounded to its type, or a product may be added unrounded, or nothing is sure."""
 
 
 @dataclass(eq=False, slots=True)
@@ -72,8 +70,6 @@ class DataModel(NamedTuple):
     is_big_endian: bool
     signed_wraps: bool = False
     """Whether signed overflow is defined, as under `-fwrapv`."""
-    float_rounding: FloatRounding = "exact"
-    """The instructions allow for it."""
 
 
 @dataclass(eq=False, slots=True)

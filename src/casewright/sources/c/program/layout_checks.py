@@ -125,7 +125,7 @@ class LayoutChecks:
 
     def _hold(self, checks: Sequence[_Check], compiler: Compiler) -> bool:
         expected = [*filter(None, map(attrgetter("object_code"), checks))]
-        output = compiler.compiled("".join(self._pieces(checks)), bool(expected))
+        output = compiler.compiled("".join(self._pieces(checks)), wants_code=bool(expected))
         return output is not None and all(each in output for each in expected)
 
     def _pieces(self, checks: Sequence[_Check]) -> Iterator[str]:

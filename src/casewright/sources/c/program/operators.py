@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import cast, get_args
 
-from casewright.model.c_types import CType, FloatType, IntegerType, PointerType, RecordType
+from casewright.model.c_types import CType, IntegerType, PointerType, RecordType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.emitter import Emitter
 from casewright.sources.c.program.instructions import Expression, Load
@@ -96,8 +96,7 @@ class OperatorLowering:
         one: Expression = ir.Constant(out.types.int, 1)
         if not isinstance(type, PointerType):
             one = out.converted(one, type)
-        result = self._updated(place, old, sign, one, type, span)
-        new = self._assigned(place, self._portable(node, result), span)
+        new = self._assigned(place, self._updated(place, old, sign, one, type, span), span)
         return old if node.children[0].start == node.start else new
 
     def _updated(
@@ -130,8 +129,7 @@ class OperatorLowering:
     def _portable(self, node: Node, result: Expression) -> Expression:
         """The result of an operator, or any other as well if compilers do not agree on it."""
         out = self._out
-        is_odd = out.types.has_wide_bit_fields and self._has_wide_bit_field(node)
-        if not is_odd and not self._may_round_otherwise(result):
+        if not (out.types.has_wide_bit_fields and self._has_wide_bit_field(node)):
             return result
         other: Expression = ir.Unknown(result.type)
         if isinstance(result, ir.Compare):
@@ -141,14 +139,6 @@ class OperatorLowering:
         out.store(place, result)
         out.emit(end)
         return place
-
-    def _may_round_otherwise(self, result: Expression) -> bool:
-        match self._out.names.program.data_model.float_rounding, result:
-            case "fused", ir.Arithmetic(FloatType(), "+" | "-"):
-                return True
-            case "loose", ir.Arithmetic(left=left) | ir.Compare(left=left):
-                return isinstance(left.type, FloatType)
-        return False
 
     def _has_wide_bit_field(self, node: Node) -> bool:
         """Whether gcc may give an operand the width of a bit-field that is wider than `int`."""
