@@ -139,6 +139,11 @@ class ScriptExecutor(Executor):
 
     # Bounds
 
+    def value(self, expression: ir.Expression, state: State) -> Value:
+        if isinstance(expression, ir.Unknown) and expression.likely is not None:
+            return expression.likely
+        return super().value(expression, state)
+
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
         self._budget.spend(_INSTRUCTION)
         if self._budget.left > self._reserve:
