@@ -74,3 +74,14 @@ def test_tables_json_and_html_show_the_same_cases_and_the_values_of_a_crash(resu
     for text in (Path("t.html").read_text(), Path("t.txt").read_text(), findings):
         assert crash["call"] in text
     assert true["stub replies"] in Path("t.html").read_text()
+
+
+def test_a_testers_column_survives_when_the_workbook_is_written_again(result):
+    casewright.write(result, "t.xlsx")
+    sheet = (book := openpyxl.load_workbook("t.xlsx"))["Cases"]
+    column = sheet.max_column + 1
+    sheet.cell(1, column, "reviewer")
+    sheet.cell(2, column, "AB")
+    book.save("t.xlsx")
+    assert casewright.write(result, "t.xlsx") == ()
+    assert openpyxl.load_workbook("t.xlsx")["Cases"].cell(2, column).value == "AB"

@@ -364,6 +364,18 @@ def test_the_bytes_of_a_union_beside_a_small_member_are_zero():
     assert run()[0] == 0 and text.count("memset(") == 3
 
 
+def test_a_source_may_have_the_names_of_the_library_and_of_the_helpers():
+    source = source_in(
+        "typedef unsigned long uint32_t; typedef enum { EOF, SIGINT } FILE;\n"
+        "#define status 4\n#define abs(x) (x)\nstatic int wait, run_test;\n"
+        "int printf(const char *, ...); static int strcmp(int x) { return x + wait + run_test; }\n"
+        'short write(FILE f) { static int n; return printf("") + strcmp(f) + n++ ? -32768 : 0; }'
+    )
+    script = CScript((call(source, "write", 1, gives=-32768),))
+    build(source, {"first": script, "second": script}, *WARNINGS)
+    assert run() == (0, "first ... ok\nsecond ... ok\n2 of 2 tests passed\n")
+
+
 def test_floats_are_written_exactly():
     text = "#include <string.h>\n" + "".join(
         f"unsigned long long bits{n}({type} x)"
