@@ -49,7 +49,9 @@ class InputBuilder(IntervalBuilder):
         self.budget, self._overdraft = budget, 0.0
         self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
         self.inputs: dict[TermNode, int] = {}
-        """Each with the bits that it should keep if it can. Earlier ones keep theirs longer."""
+        """Each with the bits that it should keep if it can."""
+        self.ranks: dict[TermNode, int] = {}
+        """An input of higher rank is changed sooner, and within one rank a later input."""
 
     def spend(self, work: float) -> None:
         """Raises `TooLarge` soon after the budget is spent."""
@@ -65,9 +67,10 @@ class InputBuilder(IntervalBuilder):
         self.applications[node] = function, arguments
         return node
 
-    def input(self, integer: MachineInteger, preferred: int) -> Term:
+    def input(self, integer: MachineInteger, preferred: int, rank: int = 0) -> Term:
         term = self.any_integer(integer)
-        self.inputs[reachable([term])[0]] = preferred % (1 << integer.bits)
+        fresh = reachable([term])[0]
+        self.inputs[fresh], self.ranks[fresh] = preferred % (1 << integer.bits), rank
         return term
 
     def bits_of_float(self, number: Term, format: MachineFloat) -> Term:

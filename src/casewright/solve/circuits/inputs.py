@@ -87,8 +87,8 @@ class InputSolver:
         is met by its last bytes, and the solver never has to search through the others.
         """
         sure, floor = self._sure(facts), max(self._budget.left - work, 0)
-        words_met = self._blaster.inputs
-        kept = [self._keeps(node) for node in self._smt.inputs if node in words_met]
+        met = (node for node in self._smt.inputs if node in self._blaster.inputs)
+        kept = [self._keeps(node) for node in sorted(met, key=self._smt.ranks.__getitem__)]
         releases = 0
         while (left := self._budget.left - floor) > 0:
             answer = self._solve([*kept, *sure], left)

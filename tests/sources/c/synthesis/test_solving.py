@@ -151,7 +151,7 @@ def test_large_code_is_entered_one_branch_at_a_time(tmp_path: Path) -> None:
     padding = "".join(f"if (n == {number}) return 2;" for number in range(300))
     (path := tmp_path / "large.c").write_text(
         f"static int other(int n) {{ {padding} return 3; }}\n"
-        "int f(int a, int b) { if (a == 123) { if (b == a * 7) return 1; } return a ? 0 : other(0); }"
+        "int f(int a, int b) { if (a == 123) if (b == a * 7) return 1; return a ? 0 : other(0); }"
     )
     unit = read_unit(path)
     harness, wanted = Harness(unit.program), [vector_item("f", n, "T") for n in (0, 1)]

@@ -18,7 +18,7 @@ from casewright.sources.c.synthesis.solving.problem import Found, Key, Problem
 from casewright.sources.c.synthesis.solving.sequences import with_earlier_calls
 
 _FEW_CALLS, _MANY_CALLS = 6, 20
-_ATTEMPT_SHARE = 0.7
+_ATTEMPT_SHARE = 0.9
 _MOST_INSTRUCTIONS = 1200
 """With more in the functions that a script may call, there is no hope of following all its runs."""
 

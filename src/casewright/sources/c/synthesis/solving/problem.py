@@ -47,6 +47,8 @@ class Problem:
         self.smt = InputBuilder(Deadline(_LONGEST_SECONDS), budget)
         self.script = SymbolicScript(script, harness, self.smt, bounds)
         self.solver = InputSolver(self.smt)
+        self._ran_out = False
+        """Whether the latest execution has run out of work."""
         self.was_too_hard = False
         """Whether an execution or a query has run out of work."""
         self.was_bounded = bool(self.script.lengths)
@@ -59,7 +61,8 @@ class Problem:
         reserve = self.budget.left * (1 - _EXECUTION_SHARE)
         executor = kind(self._unit, self.script, self.smt, reserve, self.solver)
         end = executor.run_script(executor.start_with(settings or {}))
-        self.was_too_hard |= self.budget.left <= reserve
+        self._ran_out = self.budget.left <= reserve
+        self.was_too_hard |= self._ran_out
         self.was_bounded |= executor.is_cut
         is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]
         return Execution(executor, end, is_test, executor.stub_counts(end) if end else {})
@@ -82,7 +85,8 @@ class Problem:
     ) -> Iterator[Found[Key]]:
         """Few scripts that meet the goals, and in which the facts hold."""
         unmet = {key: goal for key, goal in goals.items() if goal is not False}
-        for is_quick in (True, False):  # One hard goal must not use up the work of easy ones.
+        # One hard goal must not use up the work of easy ones, or that for narrower bounds.
+        for is_quick in (True,) if self._ran_out else (True, False):
             for key in [*unmet]:
                 if key not in unmet:
                     continue

@@ -24,7 +24,7 @@ from casewright.sources.c.synthesis.solving.bounds import QUICK_QUERY
 from casewright.sources.c.synthesis.solving.script_memory import ScriptMemory, type_of
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
 
-_INSTRUCTION = 18
+_INSTRUCTION = 12
 """Its cost in a `WorkBudget`, without that of its terms."""
 _DEEPEST = 40
 _FIRST_ADDRESS, _ADDRESS_STEP = 0x6000_0000, 0x2_0000

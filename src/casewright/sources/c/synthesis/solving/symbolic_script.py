@@ -30,6 +30,7 @@ from casewright.sources.c.synthesis.solving.bounds import Bounds
 
 _MOST_NUMBERS, _MOST_PARTS = 256, 16
 """The numbers, and the other elements, at the start of an array that can change."""
+_LOWEST_RANK = -64
 _BIT, _BYTE = MachineInteger(1, signed=False), MachineInteger(8, signed=False)
 
 
@@ -142,7 +143,7 @@ class SymbolicScript:
 
     def _choice(self) -> Term:
         """A truth that is false unless it has to be true."""
-        return self._smt.equal(self._smt.input(_BIT, 0), 1)
+        return self._smt.equal(self._smt.input(_BIT, 0, rank=_LOWEST_RANK), 1)
 
     def _input(self, machine: MachineType, value: float) -> Term:
         smt = self._smt
@@ -151,7 +152,7 @@ class SymbolicScript:
         # With an input for each byte, the last digits stay zero unless they are needed.
         encoding, bits = machine.encoding(machine.nearest(value)), cast(Term, 0)
         for shift in range(0, machine.bits, _BYTE.bits):
-            byte = smt.input(_BYTE, encoding >> shift)
+            byte = smt.input(_BYTE, encoding >> shift, rank=min(shift + 16 - machine.bits, 0))
             bits = smt.bitwise("|", bits, smt.shifted(byte, shift, shift, left=True))
         return bits
 
