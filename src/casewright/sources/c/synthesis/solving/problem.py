@@ -18,7 +18,8 @@ from casewright.sources.c.synthesis.solving.bounds import QUICK_QUERY, Bounds
 from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
 
-_EXECUTION_SHARE, _LEAST_SHARE = 0.5, 0.3
+_LEAST_SHARE = 0.3
+"""Of the work that is left, for a hard goal."""
 _LONGEST_SECONDS = 3600
 Key = TypeVar("Key")
 AnyExecutor = TypeVar("AnyExecutor", bound=ScriptExecutor)
@@ -58,10 +59,9 @@ class Problem:
         self, kind: type[AnyExecutor], settings: Mapping[str, int] | None = None
     ) -> Execution[AnyExecutor]:
         """Follow the script. `settings` are values for some of the unit's variables."""
-        reserve = self.budget.left * (1 - _EXECUTION_SHARE)
-        executor = kind(self._unit, self.script, self.smt, reserve, self.solver)
+        executor = kind(self._unit, self.script, self.smt, self.solver)
         end = executor.run_script(executor.start_with(settings or {}))
-        self._ran_out = self.budget.left <= reserve
+        self._ran_out = executor.ran_out
         self.was_too_hard |= self._ran_out
         self.was_bounded |= executor.is_cut
         is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]

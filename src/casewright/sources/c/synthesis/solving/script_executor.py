@@ -42,7 +42,7 @@ class StubCall(NamedTuple):
 class ScriptExecutor(Executor):
     """It follows only runs that a test can have. A volatile object keeps what was stored in it.
 
-    No run is followed once only `reserve` is left of the budget.
+    It leaves part of the budget for the queries.
     """
 
     def __init__(
@@ -50,13 +50,15 @@ class ScriptExecutor(Executor):
         unit: Unit,
         script: SymbolicScript,
         smt: InputBuilder,
-        reserve: float,
         solver: InputSolver,
     ) -> None:
         super().__init__(unit.program, smt)
         self._unit, self._script, self._solver = unit, script, solver
         self._own_run = solver.preferred() if script.bounds.is_concolic else None
-        self._budget, self._reserve = smt.budget, reserve
+        self._budget, self._reserve = smt.budget, smt.budget.left / 2
+        self._least_reserve = self._reserve / 3
+        self.ran_out = False
+        """Whether the budget has ended the execution."""
         self.memory = ScriptMemory(script, self)
         self.stub_calls: list[StubCall] = []
         self.preconditions: list[Term] = []
@@ -146,7 +148,10 @@ class ScriptExecutor(Executor):
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
         self._budget.spend(_INSTRUCTION)
-        if self._budget.left > self._reserve:
+        if not (state.guard or self.ran_out):  # Narrower bounds would not save what every run does.
+            self._reserve = max(self._budget.left / 2, self._least_reserve)
+        self.ran_out |= self._budget.left <= self._reserve
+        if not self.ran_out:
             after = super().execute(instruction, state)
             if not (isinstance(instruction, ir.StatementProbe) and self._has_strayed(state)):
                 return after
