@@ -46,6 +46,7 @@ int stubbed(void) {
 }
 int callback(int (*next)(void)) { int first = next(); GOAL(first - next() == 999); }
 int registers(void) { GOAL(*(volatile uint32_t *)0x40021000 == 0xC0FFEE); }
+int waiting(int n) { while (!(status & 4)) {} GOAL(n * 5 == 1235 + status); }
 static int stage;
 void key(uint32_t k) { stage = k == 0x4567u * (stage + 1u) ? stage + 1 : 0; }
 int unlocked(void) { GOAL(stage == 3); }
@@ -158,6 +159,12 @@ def test_large_code_is_entered_one_branch_at_a_time(tmp_path: Path) -> None:
     found = solving.scripts_reaching(unit, harness, harness.first_scripts("f"), wanted, ample())
     values = [[each.value for each in script.calls[0].arguments] for script in found]
     assert values == [[123, 0], [123, 861]]
+
+
+def test_endless_polling_costs_little(unit: Unit, harness: Harness, runner: Runner) -> None:
+    [script] = reaching(unit, harness, "waiting", budget := WorkBudget(1e6))
+    assert goal_in(unit, "waiting") in runner.run(script).coverage
+    assert budget.left > 0.95e6
 
 
 def test_small_budget_ends_a_search_early(unit: Unit, harness: Harness) -> None:

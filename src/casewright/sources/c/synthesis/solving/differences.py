@@ -84,7 +84,7 @@ class _Comparison:
 
     def of_stub_arguments(self) -> Iterator[Term]:
         smt = self._smt
-        for a, b in product(self._first.stub_calls, self._second.stub_calls):
+        for a, b in product(self._first.stubs.calls, self._second.stubs.calls):
             if a.stub is b.stub and (is_same := smt.equal(a.number, b.number)) is not False:
                 each = map(self._of_values, a.arguments, b.arguments, a.stub.type.parameters)
                 yield smt.and_(is_same, *a.guard, *b.guard, smt.any_(each))

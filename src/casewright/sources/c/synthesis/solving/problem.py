@@ -65,7 +65,7 @@ class Problem:
         self.was_too_hard |= self._ran_out
         self.was_bounded |= executor.is_cut
         is_test = [*(end.guard if end else [False]), *executor.preconditions, executor.defined]
-        return Execution(executor, end, is_test, executor.stub_counts(end) if end else {})
+        return Execution(executor, end, is_test, executor.stubs.counts(end) if end else {})
 
     def solution(self, facts: Sequence[Term], share: float) -> Solution | None:
         """Inputs for the facts, if some are found with a share of the work that is left."""

@@ -2,41 +2,32 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import NamedTuple, cast
+from typing import cast
 
-from casewright.core.machine.numbers import MachineInteger
-from casewright.model.c_types import IntegerType, PointerType
+from casewright.model.c_types import PointerType
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.circuits.inputs import InputSolver
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure
-from casewright.sources.c.symbolic.contents import Bytes
 from casewright.sources.c.symbolic.executor import Executor, Returned
 from casewright.sources.c.symbolic.library import library_result
-from casewright.sources.c.symbolic.state import Guard, State
+from casewright.sources.c.symbolic.state import State
 from casewright.sources.c.symbolic.trace import Requirement
-from casewright.sources.c.symbolic.values import Exposure, Format, MemoryObject, Pointer, Value
+from casewright.sources.c.symbolic.values import Exposure, MemoryObject, Pointer, Value
 from casewright.sources.c.synthesis.harness import drafts
-from casewright.sources.c.synthesis.harness.drafts import ReplyDraft, StubDraft, Unmodelled
 from casewright.sources.c.synthesis.solving.bounds import QUICK_QUERY
-from casewright.sources.c.synthesis.solving.script_memory import ScriptMemory, type_of
+from casewright.sources.c.synthesis.solving.script_memory import ScriptMemory
 from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScript
+from casewright.sources.c.synthesis.solving.symbolic_stubs import SymbolicStubs
 
 _INSTRUCTION = 12
 """Its cost in a `WorkBudget`, without that of its terms."""
 _DEEPEST = 40
 _FIRST_ADDRESS, _ADDRESS_STEP = 0x6000_0000, 0x2_0000
-_COUNT = IntegerType(size=4, machine=MachineInteger(32, signed=False))
-
-
-class StubCall(NamedTuple):
-    stub: StubDraft
-    guard: Guard
-    number: Term
-    """How often that stub was called before."""
-    arguments: Sequence[Value]
+_MOST_TURNS = 1100
+"""Of a loop in all, with the turns that do not depend on the inputs."""
 
 
 class ScriptExecutor(Executor):
@@ -46,11 +37,7 @@ class ScriptExecutor(Executor):
     """
 
     def __init__(
-        self,
-        unit: Unit,
-        script: SymbolicScript,
-        smt: InputBuilder,
-        solver: InputSolver,
+        self, unit: Unit, script: SymbolicScript, smt: InputBuilder, solver: InputSolver
     ) -> None:
         super().__init__(unit.program, smt)
         self._unit, self._script, self._solver = unit, script, solver
@@ -60,11 +47,10 @@ class ScriptExecutor(Executor):
         self.ran_out = False
         """Whether the budget has ended the execution."""
         self.memory = ScriptMemory(script, self)
-        self.stub_calls: list[StubCall] = []
+        self.stubs = SymbolicStubs(script.draft, self.memory, self)
         self.preconditions: list[Term] = []
         self.is_cut = False
         """Whether some run was not followed to its end."""
-        self._counters: dict[StubDraft, MemoryObject] = {}
         self._defined: Term = True
         self._events_seen = 0
         # No test may depend on where an object is, so each can be put anywhere.
@@ -105,16 +91,11 @@ class ScriptExecutor(Executor):
         [registers] = self.scalars.pointer_at(1).targets
         registers.exposure = Exposure.STATIC
         for address, block in self._script.draft.registers.items():
-            self._assign(Pointer.to(registers, address), block.content, state)
-
-    def _assign(self, place: Pointer, node: drafts.Node, state: State) -> None:
-        if not isinstance(node, Unmodelled):
-            value = self.memory.value(node)
-            state.memory = self.access.stored(state.memory, place, type_of(node), value)
+            self.memory.assign(Pointer.to(registers, address), block.content, state)
 
     def _make(self, call: drafts.Call, state: State) -> State | None:
         for name, node in call.assignments.items():
-            self._assign(Pointer.to(self.object_of(self.memory.variables[name])), node, state)
+            self.memory.assign(Pointer.to(self.object_of(self.memory.variables[name])), node, state)
         arguments = [self.memory.value(each) for each in call.arguments]
         procedure = self.program.procedures[call.procedure.name]  # The program may be a variant.
         for _ in range(call.repeats):
@@ -139,12 +120,12 @@ class ScriptExecutor(Executor):
             object.size = declared.type.size or None
         return object
 
-    # Bounds
-
     def value(self, expression: ir.Expression, state: State) -> Value:
         if isinstance(expression, ir.Unknown) and expression.likely is not None:
             return expression.likely
         return super().value(expression, state)
+
+    # Bounds
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
         self._budget.spend(_INSTRUCTION)
@@ -173,14 +154,16 @@ class ScriptExecutor(Executor):
     def loop(self, loop: ir.Loop, state: State | None) -> State | None:
         left: list[State | None] = []
         turns = 0
-        while not left or state:
-            guard = state and state.guard
+        while (state or not left) and len(left) < _MOST_TURNS:
+            guard, held = (state.guard, state.memory.held.copy()) if state else (None, None)
             state, fallen = self.turn(loop, state)
             left.append(fallen)
             if state and state.guard != guard:
                 turns += 1
                 if not self._goes_on(state, is_within_bounds=turns <= self._script.bounds.turns):
                     break
+            elif state and state.memory.held == held:
+                break  # It never ends, as where it polls a register that a test cannot change.
         return self.branching.merge(left)
 
     # What is outside the unit
@@ -197,8 +180,8 @@ class ScriptExecutor(Executor):
     ) -> Returned | None:
         if not callee or (callee.never_returns and callee.body is None):
             return None
-        if stub := self.memory.stubs.get(callee) or self._script.draft.stubs.get(callee.name):
-            return self._stubbed(stub, call, arguments, state)
+        if stub := self.stubs.standing_for(callee):
+            return self.stubs.call(stub, call, arguments, state)
         value = library_result(self, callee, call, arguments, state, is_typical=True)
         if value is not None:
             return Returned(state, value)
@@ -224,63 +207,3 @@ class ScriptExecutor(Executor):
                     if object.exposure is Exposure.EXPOSED:
                         state.memory.write(object, self.scalars.any_contents())
         return Returned(state, self.access.any_value(call.result.type))
-
-    def stub_counts(self, state: State) -> dict[StubDraft, Term]:
-        """How often each stub has been called."""
-        stubs = (*self._script.draft.stubs.values(), *self.memory.stubs.values())
-        format = Format.of(_COUNT)
-        return {
-            each: cast(Term, state.memory[self._counter(each)].read(0, format)) for each in stubs
-        }
-
-    def _counter(self, stub: StubDraft) -> MemoryObject:
-        if stub not in self._counters:
-            zero, size = Bytes(self.scalars), _COUNT.size
-            self._counters[stub] = MemoryObject("", Exposure.STATIC, size, lambda: zero, lambda: 0)
-        return self._counters[stub]
-
-    def _stubbed(
-        self, stub: StubDraft, call: ir.Call, arguments: Sequence[Value], state: State
-    ) -> Returned | None:
-        smt, counter = self.smt, Pointer.to(self._counter(stub))
-        number = cast(Term, self.access.load(state.memory, counter, _COUNT))
-        self.stub_calls.append(StubCall(stub, state.guard, number, arguments))
-        state.memory = self.access.stored(state.memory, counter, _COUNT, smt.plus(number, 1))
-        choices = [(smt.equal(number, at), reply) for at, reply in enumerate(stub.replies)]
-        choices.append((smt.at_most(len(stub.replies), number), stub.otherwise))
-        result: Returned | None = None
-        for when, reply in choices:
-            if branch := self.branching.where(state, when):
-                value, memory = self._replied(stub, reply, call, arguments, branch), branch.memory
-                if result:
-                    value = self.access.choose(when, value, result.value, call.result.type.size)
-                    memory = memory.merged(when, result.state.memory)
-                result = Returned(State(state.guard, memory), value)
-        return result
-
-    def _replied(
-        self,
-        stub: StubDraft,
-        reply: ReplyDraft,
-        call: ir.Call,
-        arguments: Sequence[Value],
-        state: State,
-    ) -> Value:
-        for position, written in reply.writes.items():
-            if isinstance(pointer := arguments[position], Pointer):
-                real = {o: t for o, t in pointer.targets.items() if o is not self.scalars.nothing}
-                require = self.requirer(call.span, state)
-                self.access.require_valid(Pointer(real), type_of(written).size, require)
-                self._assign(pointer, written, state)
-        if reply.forwards and stub.forwards_to:
-            real_function = Procedure(
-                name=stub.forwards_to,
-                type=stub.type,
-                is_external=True,
-                is_library=True,
-                never_returns=False,
-            )
-            value = library_result(self, real_function, call, arguments, state, is_typical=True)
-            return self.access.any_value(call.result.type) if value is None else value
-        is_unmodelled = isinstance(reply.result, Unmodelled) and not call.result.type.size
-        return 0 if is_unmodelled else self.memory.value(reply.result)

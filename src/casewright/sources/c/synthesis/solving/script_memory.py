@@ -10,7 +10,7 @@ from casewright.solve.smt.terms import Term
 from casewright.sources.c.program.instructions import Procedure
 from casewright.sources.c.symbolic.contents import Bytes, Cell, Stored
 from casewright.sources.c.symbolic.evaluator import Evaluator
-from casewright.sources.c.symbolic.state import Memory
+from casewright.sources.c.symbolic.state import Memory, State
 from casewright.sources.c.symbolic.values import (
     Contents,
     Exposure,
@@ -61,6 +61,11 @@ class ScriptMemory:
                 is_null, null = self._script.is_null.get(node, False), self._scalars.null
                 return self._scalars.choose(is_null, null, self._pointer(node))
         return Slice(self._contents(node))
+
+    def assign(self, place: Pointer, node: Node, state: State) -> None:
+        if not isinstance(node, Unmodelled):
+            access = self._evaluator.access
+            state.memory = access.stored(state.memory, place, type_of(node), self.value(node))
 
     def _number(self, type: NumberType, value: float, term: Term | None) -> Term:
         if not isinstance(machine := type.machine, MachineFloat):
