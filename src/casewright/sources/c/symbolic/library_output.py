@@ -9,7 +9,7 @@ from casewright.sources.c.symbolic.library_call import LibraryCall, Model
 from casewright.sources.c.symbolic.library_memory import byte_at, room_at
 from casewright.sources.c.symbolic.values import Exposure, Pointer, Value
 
-_STORES_COUNT = re.compile(rb"%[^a-zA-Z%]*[hljztqLZI]*n")
+_STORES_COUNT = re.compile(rb"%[^%diouxXeEgGaAcsp]*n")
 
 
 def _printed(
