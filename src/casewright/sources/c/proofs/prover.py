@@ -179,6 +179,7 @@ class Prover:
         )
         return (
             goal.procedure in self._facts.graph.entries
+            and goal.procedure.name not in self._unit.preconditions
             and isinstance(goal, Reaching)
             and goal.probe in code
         )
