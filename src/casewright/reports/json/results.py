@@ -9,7 +9,6 @@ from casewright.core import values
 from casewright.core.diagnostics import Diagnostic, Place
 from casewright.core.types import Variable
 from casewright.core.version import VERSION
-from casewright.formats.c_tests.descriptions import describe
 from casewright.model import coverage
 from casewright.model.c_sources import CTest
 from casewright.model.call_scripts import Script
@@ -194,6 +193,8 @@ def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
 def _call(script: Script | CTest | None) -> Object:
     shown: Object = {"call": script_texts([script])[0].summary} if script else {}
     if isinstance(script, CTest):
+        from casewright.formats.c_tests.descriptions import describe  # It loads Jinja.
+
         described = describe(script)
         shown |= {"stub_replies": described.replies}
         shown |= attributes(described, "earlier_calls", "stub_calls")
