@@ -17,9 +17,9 @@ from tests.support.random_c_data import random_functions
 
 CONSTRUCTS = Path(__file__).with_name("constructs.c")
 INPUTS = [(0, 0), (5, 3), (-3, 2), (300, -7)]
-QUICK = ("gcc", "clang")
+
 toolchains = pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=() if n in QUICK else pytest.mark.slow) for n in TOOLCHAINS]
+    "name", [pytest.param(n, marks=() if n == "gcc" else pytest.mark.slow) for n in TOOLCHAINS]
 )
 CONTROL = """
 void finish(long long) __attribute__((noreturn));

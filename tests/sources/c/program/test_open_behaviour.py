@@ -58,6 +58,7 @@ AT_LEAST = {
     "digit(1) + digit(2) + digit(3) + digit(4) + digit(5); return n;": [12345, 54321, 31524],
     "return (n ? 5 : n) + digit(1);": [1, 2, 6],
     "n = 1; if (setjmp(top)) return n; n = 2; longjmp(top, 1);": [2],
+    "return __builtin_LINE();": [1, 1000],
     "return other(1, 7);": [7],
     "int m = 2, v[m][m]; return sizeof v + (v[1] - v[0]) + (&v[1] - &v[0]);": [19],
     "return bits.wide - 2;": [-1, 2**40 - 1],
@@ -166,6 +167,19 @@ def test_what_an_interrupt_handler_assigns_can_change_at_any_time(tmp_path):
         __attribute__((signal)) void handler(void) { tick(); }
         long long f(void) { ticks = other = 0; return (ticks != 0) + other; }"""
     assert Results(lowered(tmp_path, text), "f").are(0, 1)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int g(void) { return 1; } *p = g();",
+        "struct { int v[*p + 1]; } s; s.v[0] = 1; *p = s.v[0];",
+    ],
+)
+def test_a_system_header_that_clang_cannot_parse_may_do_anything(tmp_path, body):
+    (tmp_path / "vendor.h").write_text(f"static inline void set(int *p) {{ {body} }}")
+    text = "#include <vendor.h>\nlong long f(void) { int n = 0; set(&n); return n; }"
+    assert 1 in Results(lowered(tmp_path, text, "-isystem", str(tmp_path)), "f")
 
 
 def test_an_atomic_is_still_one_when_clang_needs_it_hidden(tmp_path):

@@ -13,7 +13,8 @@ from casewright.sources.c.syntax.decisions import HINT, UNEVALUATED_CALL
 from casewright.sources.c.syntax.hidden_flow import returns_twice
 from casewright.sources.c.syntax.libclang import CursorKind, Node
 
-_CONSTANT = re.compile(r"__builtin_(offsetof|types_compatible_p|inff?|huge_valf?|nanf?|LINE)\b")
+_CONSTANT = re.compile(r"__builtin_(offsetof|types_compatible_p|inff?|huge_valf?|nanf?)\b")
+_ANY_VALUE = re.compile(r"__builtin_(va_arg|offsetof|LINE|COLUMN|FILE(_NAME)?|FUNCTION)")
 _ATOMIC = re.compile(r"__(c11_)?atomic_\w+")
 
 
@@ -65,10 +66,10 @@ class CallLowering:
         """The value of a built-in that has a kind of node to itself."""
         out, type, operands = self._out, self._out.type_of(node), expressions_in(node)
         name = out.text.of(node).partition("(")[0].strip()
-        if _CONSTANT.fullmatch(name):
+        if _CONSTANT.fullmatch(name) and node.number() is not None:
             return self._values.constant(node)
-        if name == "__builtin_va_arg":
-            self._values.discard(operands[0])
+        if _ANY_VALUE.fullmatch(name):
+            self._all(operands)
             return out.saved(ir.Unknown(type))
         if _ATOMIC.fullmatch(name):
             signature = FunctionType(result=type, parameters=(), has_prototype=False)

@@ -9,7 +9,7 @@ from casewright.model.c_types import ArrayType, CType, FunctionType, RecordType,
 from casewright.sources.c.program.attributes import Attributes, Trait
 from casewright.sources.c.program.instructions import DataModel, Procedure, Program, Variable
 from casewright.sources.c.program.layout_checks import LayoutChecks
-from casewright.sources.c.program.nodes import Unsupported, bare
+from casewright.sources.c.program.nodes import Unsupported, bare, descendants, has_lost_initialiser
 from casewright.sources.c.program.types import TypeReader
 from casewright.sources.c.syntax.function_text import FunctionText
 from casewright.sources.c.syntax.libclang import CursorKind, Node
@@ -74,10 +74,13 @@ class Declarations:
         return self.procedure(nodes[-1]) if is_function else self.variable(nodes[-1])
 
     def expose_names_in(self, node: Node) -> None:
-        """Note that code which is not lowered can use each name of file scope in its text."""
+        """Note that code which is not lowered can use whatever it names."""
         for word in dict.fromkeys(_WORD.findall(self.text.code, node.start, node.end)):
             if declared := self.named(word):
                 expose(declared)
+        for name in (each for each in descendants(node) if each.kind == CursorKind.NAME):
+            if (local := self._variables.get(name.referenced.name_offset)) is not None:
+                expose(local)
 
     # Functions
 
@@ -169,7 +172,8 @@ class Declarations:
             is_defined=any(self._defines(each) or self.alias_target(each) for each in nodes),
             is_library=not all(self._is_users(each.name_offset) for each in nodes),
         )
-        if node.name in self._at_file_scope:
+        is_incomplete = all("[]" in self.text.of(each) and not each.initialiser for each in nodes)
+        if node.name in self._at_file_scope and not is_incomplete:
             self.checks.declared(variable)
         return self._lasting(variable, nodes)
 
@@ -179,6 +183,8 @@ class Declarations:
         initialiser = next((each.initialiser for each in nodes if each.initialiser), None)
         if (initialiser or not variable.is_defined) and _ends_in_flexible_array(variable.type):
             variable.type = replace(variable.type, size=0)
+        if any(has_lost_initialiser(each, self.text) for each in nodes):
+            traits |= Trait.PLACED
         if Trait.VOLATILE in traits:
             variable.type = replace(variable.type, volatile=True)
         if initialiser:

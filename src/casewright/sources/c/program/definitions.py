@@ -1,5 +1,7 @@
 """Lowers the definition of one function, or the initialiser of one static variable."""
 
+from contextlib import suppress
+
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.attributes import Trait
 from casewright.sources.c.program.declarations import Declarations
@@ -8,7 +10,10 @@ from casewright.sources.c.program.expressions import ExpressionLowering
 from casewright.sources.c.program.instructions import Expression, Label, Procedure, Variable
 from casewright.sources.c.program.nodes import Unsupported
 from casewright.sources.c.program.statements import StatementLowering
+from casewright.sources.c.program.unordered import in_text_order
+from casewright.sources.c.syntax.function_text import FunctionText, NotUnderstood
 from casewright.sources.c.syntax.libclang import Node
+from casewright.sources.c.syntax.statements import StatementReader
 
 
 def lower_function(procedure: Procedure, node: Node, names: Declarations) -> Emitter:
@@ -35,11 +40,21 @@ def _lower_body(out: Emitter, procedure: Procedure, node: Node) -> None:
     if procedure.outline and procedure.outline.unmeasured:
         raise Unsupported(procedure.outline.unmeasured)
     if body := node.body:
+        if not procedure.outline:
+            _require_whole(node.as_origin(), FunctionText(procedure.text))
         StatementLowering(out, procedure, node).function(body)
     elif isinstance(target := out.names.named(out.names.alias_target(node) or ""), Procedure):
         _forward(out, procedure, out.address_of_named(target))
     else:
         raise Unsupported("a function that is an alias of a variable")
+
+
+def _require_whole(definition: Node, text: FunctionText) -> None:
+    """Errors in system headers are overlooked, and after one clang may have dropped statements."""
+    try:
+        StatementReader(text, {}, fold=False).block(definition.children[-1])
+    except NotUnderstood:
+        raise Unsupported("a function of a system header that clang cannot parse") from None
 
 
 def _forward(out: Emitter, procedure: Procedure, callee: Expression) -> None:
@@ -53,15 +68,12 @@ def _forward(out: Emitter, procedure: Procedure, callee: Expression) -> None:
 def lower_initialiser(variable: Variable, node: Node, names: Declarations) -> None:
     out = Emitter(names, "", node.start)
     expressions = ExpressionLowering(out, None, _no_statements)
-    try:
+    with suppress(Unsupported, RecursionError):
         expressions.initialise(out.whole(variable), node)
-    except (Unsupported, RecursionError):
-        names.expose_names_in(node)
-    else:
-        stores = [each for each in out.code if isinstance(each, ir.Store)]
-        if len(stores) == len(out.code):
-            variable.initialiser = [*stores]
+        if all(isinstance(each, ir.Store) for each in out.code):
+            variable.initialiser = [*in_text_order(out.code)]
             return
+    names.expose_names_in(node)
     forget_initial_value(variable, names)
 
 

@@ -8,7 +8,6 @@ from casewright.model.c_types import FloatType, IntegerType, VoidType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.calls import CallLowering
 from casewright.sources.c.program.conditions import ConditionLowering
-from casewright.sources.c.program.declarations import expose
 from casewright.sources.c.program.emitter import NOTHING, Emitter
 from casewright.sources.c.program.initialisers import InitialiserLowering
 from casewright.sources.c.program.instructions import Expression, Label, Load
@@ -73,14 +72,11 @@ class ExpressionLowering:
 
     def _replace(self, node: Node, start: int, problem: Unsupported) -> None:
         """Put `Unmodelled` in place of the code from `start` on, unless the node can jump away."""
-        out, inside = self._out, [*descendants(node)]
-        if any(each.kind in _JUMPS for each in inside):
+        out = self._out
+        if any(each.kind in _JUMPS for each in descendants(node)):
             raise problem
         del out.code[start:]
         out.names.expose_names_in(node)
-        for declaration in (each.referenced for each in inside if each.kind == CursorKind.NAME):
-            if declaration.kind in (CursorKind.VARIABLE, CursorKind.PARAMETER):
-                expose(out.names.variable(declaration, out.owner))
         out.emit(ir.Unmodelled(str(problem), out.span(node)))
 
     def _value(self, node: Node) -> Expression:

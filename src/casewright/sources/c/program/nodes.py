@@ -57,6 +57,12 @@ def descendants(node: Node) -> Iterator[Node]:
         pending += reversed(node.children)
 
 
+def has_lost_initialiser(variable: Node, text: FunctionText) -> bool:
+    """Whether clang has dropped it, as it does silently after an error in the variable's type."""
+    declarator = text.code[variable.name_offset : text.next_token(variable.end) + 1]
+    return "=" in declarator and not variable.initialiser
+
+
 def is_variably_modified(node: Node) -> bool:
     """Whether its type has an array whose length is known only at run time."""
     return bool(_VARIABLE_LENGTH.search(node.type))

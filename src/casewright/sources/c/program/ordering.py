@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, combinations
 
-from casewright.model.c_types import CType, FunctionType, OpaqueType, VoidType
+from casewright.model.c_types import CType, FunctionType, VoidType
 from casewright.sources.c.program import instructions as ir
-from casewright.sources.c.program.effects import EffectAnalysis, Effects, Footprint, Reach
+from casewright.sources.c.program.effects import EffectAnalysis, Effects, Footprint
 from casewright.sources.c.program.emitter import Emitter
 from casewright.sources.c.program.instructions import Expression, Instruction, Label, Load
 from casewright.sources.c.program.rewriting import result_of, with_operands
@@ -145,18 +145,13 @@ class Ordering:
         return is_exit or memory.overlaps(effects.reads) or memory.overlaps(effects.writes)
 
     def _forget(self, memory: Footprint) -> None:
-        out, types, bytes = self._out, self._out.types, OpaqueType()
+        out = self._out
         with out.unlikely():
-            for variable in memory.variables:
-                if variable.name:
-                    out.emit(ir.Store(out.whole(variable), ir.Unknown(variable.type)))
-            if memory.reach >= Reach.POINTEES:
-                anywhere = Load(bytes, ir.Unknown(types.pointer_to(bytes)))
-                out.emit(ir.Store(anywhere, ir.Unknown(bytes)))
-            if memory.reach >= Reach.STATICS:
-                out.call(ir.Unknown(types.pointer_to(_NO_ARGUMENTS)), (), VoidType(), ir.NO_SPAN)
-            if memory.reach >= Reach.EVERYTHING:
-                out.emit(ir.Unmodelled("an order of evaluation", ir.NO_SPAN))
+            if memory.reach:
+                out.emit(ir.Unmodelled("too many orders of evaluation", ir.NO_SPAN))
+            else:
+                named = (variable for variable in memory.variables if variable.name)
+                out.emit(*(ir.Store(out.whole(each), ir.Unknown(each.type)) for each in named))
 
 
 class _Rounds:
@@ -248,7 +243,7 @@ def _with_single_loads(code: Code) -> Code:
     for item in code:
         match item:
             case Unordered():
-                result.append(item)
+                result.append(Unordered([*map(_with_single_loads, item.parts)]))
             case ir.Let(temporary, Load() as load):
                 result.append(ir.Let(temporary, operands_without_loads(load, result)))
             case _:

@@ -1,11 +1,12 @@
 """Lowers the statements of one function to labels and jumps."""
 
 import re
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 from casewright.model.c_types import VoidType
 from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.assembly import lower_assembly
 from casewright.sources.c.program.emitter import NOTHING, Emitter
 from casewright.sources.c.program.expressions import ExpressionLowering
 from casewright.sources.c.program.instructions import Expression, Label, Procedure
@@ -13,17 +14,12 @@ from casewright.sources.c.program.jumps import Jumps
 from casewright.sources.c.program.nodes import (
     Unsupported,
     descendants,
-    expressions_in,
-    operator_of,
-    without_parentheses,
+    has_lost_initialiser,
 )
-from casewright.sources.c.program.places import LVALUES
 from casewright.sources.c.syntax.libclang import EXPRESSION_KINDS, CursorKind, Node
 
 _LABELS = (CursorKind.LABEL, CursorKind.CASE, CursorKind.DEFAULT)
 _TYPE_DECLARATIONS = (CursorKind.STRUCT, CursorKind.UNION, CursorKind.ENUM, CursorKind.TYPEDEF)
-_ASM_GOTO = re.compile(r"[\w\s]*\bgoto\b")
-_REGISTER_OUTPUT = re.compile(r'"[=+]&?[rlhqabcdSD]"\s*\(\s*$')
 
 
 class StatementLowering:
@@ -44,10 +40,9 @@ class StatementLowering:
     def function(self, body: Node) -> None:
         for parameter in self._definition.parameters:
             self._expressions.evaluate_lengths(parameter)
-        for variable in (
-            self._procedure.parameters if "__label__" not in self._procedure.text else ()
-        ):
-            self._out.names.checks.declared(variable, body.start + 1)
+        if "__label__" not in self._procedure.text:  # That must come first in its block.
+            for variable in self._procedure.parameters:
+                self._out.names.checks.declared(variable, body.start + 1)
         self._statement(body)
         self._out.emit(self._jumps.end)
 
@@ -136,6 +131,8 @@ class StatementLowering:
         self._expressions.evaluate_lengths(node, initialiser)
         if variable.storage != "automatic":
             return
+        if has_lost_initialiser(node, out.text):
+            raise Unsupported("an initialiser that clang cannot parse")
         place = out.whole(variable, out.span(node))
         if not initialiser or variable.name in re.findall(r"\w+", out.text.of(initialiser)):
             out.emit(ir.Store(place, ir.Unknown(variable.type)))
@@ -240,28 +237,9 @@ class StatementLowering:
         self._jumps.go_to(starts[0])
 
     def _assembly(self, node: Node) -> None:
-        out = self._out
-        out.unordered(*(partial(self._operand, node, each) for each in expressions_in(node)))
-        out.emit(ir.Unmodelled("inline assembly", out.span(node)))
-        if _ASM_GOTO.match(out.text.code, node.start):
-            named = re.findall(r"\w+", out.text.of(node).rpartition(":")[2])
+        if names := lower_assembly(self._out, self._expressions, node):
             labels = self._nodes_of_kind(CursorKind.LABEL)
-            self._jumps.go_to_any([label.start for label in labels if label.name in named])
-
-    def _operand(self, assembly: Node, node: Node) -> Expression:
-        """Evaluate an operand of inline assembly, which may keep the address of one in memory."""
-        out, inner = self._out, without_parentheses(node)
-        is_lvalue = inner.kind in LVALUES or operator_of(inner, out.text) == "*"
-        if not is_lvalue or _is_constant(inner):
-            value = self._expressions.value(node)
-        else:
-            place = self._expressions.places.place(node)
-            if variable := ir.variable_at(place.address):
-                variable.is_assigned = True
-            if _REGISTER_OUTPUT.search(out.text.text, assembly.start, node.start):
-                return place.address
-            value = out.address_of(place, place.address.type)
-        return out.saved(value)
+            self._jumps.go_to_any([label.start for label in labels if label.name in names])
 
     def _nodes_of_kind(self, kind: CursorKind) -> list[Node]:
         return [node for node in self._all_nodes if node.kind == kind]
@@ -269,7 +247,3 @@ class StatementLowering:
     @cached_property
     def _all_nodes(self) -> list[Node]:
         return [*descendants(self._definition)]
-
-
-def _is_constant(node: Node) -> bool:
-    return node.kind == CursorKind.NAME and node.referenced.kind == CursorKind.ENUM_CONSTANT

@@ -1,0 +1,40 @@
+"""Lowers inline assembly. It may do anything, but its operands are evaluated as any others are."""
+
+import re
+from functools import partial
+
+from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.emitter import Emitter
+from casewright.sources.c.program.expressions import ExpressionLowering
+from casewright.sources.c.program.instructions import Expression
+from casewright.sources.c.program.nodes import expressions_in, operator_of, without_parentheses
+from casewright.sources.c.program.places import LVALUES
+from casewright.sources.c.syntax.libclang import CursorKind, Node
+
+_GOTO = re.compile(r"[\w\s]*\bgoto\b")
+_REGISTER_OUTPUT = re.compile(r'"[=+]&?[rlhqabcdSD]"\s*\(\s*$')
+
+
+def lower_assembly(out: Emitter, expressions: ExpressionLowering, statement: Node) -> list[str]:
+    """Emit a statement, and return the names of the labels to which it can jump."""
+
+    def operand(node: Node) -> Expression:
+        if not _is_lvalue(without_parentheses(node), out):
+            return out.saved(expressions.value(node))
+        place = expressions.places.place(node)
+        if variable := ir.variable_at(place.address):
+            variable.is_assigned = True
+        if _REGISTER_OUTPUT.search(out.text.text, statement.start, node.start):
+            return place.address
+        return out.saved(out.address_of(place, place.address.type))  # It may keep the address.
+
+    out.unordered(*(partial(operand, node) for node in expressions_in(statement)))
+    out.emit(ir.Unmodelled("inline assembly", out.span(statement)))
+    code = out.text.of(statement)
+    return re.findall(r"\w+", code.rpartition(":")[2]) if _GOTO.match(code) else []
+
+
+def _is_lvalue(node: Node, out: Emitter) -> bool:
+    if node.kind == CursorKind.NAME:
+        return node.referenced.kind != CursorKind.ENUM_CONSTANT
+    return node.kind in LVALUES or operator_of(node, out.text) == "*"
