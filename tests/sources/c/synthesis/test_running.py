@@ -53,6 +53,7 @@ extern int next(void);
 int alarms;
 static char text[40];
 
+static inline void unused(void) { __asm__("cpsid i"); }
 int main(void) { return 7; }
 int both(int a, int b) { return a > 3 && b == 0x1234; }
 int count(void) { static int calls; return ++calls + limit; }

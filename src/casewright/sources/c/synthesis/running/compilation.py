@@ -69,8 +69,7 @@ class Compilers:
 
     def recipes(self, *options: Sequence[str]) -> list[Recipe]:
         """The unit's own compiler with each of some sets of options, and last with none."""
-        wanted = options if self._family != "other" else ()
-        return [Recipe(self.own, tuple(each)) for each in (*wanted, ())]
+        return [Recipe(self.own, tuple(each)) for each in (*options, ())]
 
     def sanitizing_recipes(self) -> list[Recipe]:
         """Clang's come first, if it is installed: they check more, and are a second opinion."""
@@ -93,9 +92,8 @@ class Compilers:
             f"__attribute__((no_sanitize({checks}){',no_sanitize_coverage' * (not is_clang)}))"
         )
         options = [f"-DCASEWRIGHT_UNCHECKED={unchecked}", "-shared", "-fPIC", "-Wl,-Bsymbolic"]
-        if self._family != "other" or is_clang:
-            options += "-undef", "-g1", "-gdwarf-4", "-fvisibility=hidden", "-pipe"
-            options += (f"-fno-builtin-{name}" for name in redefined)
+        options += "-undef", "-g1", "-gdwarf-4", "-fvisibility=hidden", "-pipe"
+        options += (f"-fno-builtin-{name}" for name in redefined)
         self.run(recipe, [*self.dialect, *options, str(source), "-o", str(library), "-lm"])
         return library
 
@@ -111,7 +109,7 @@ class Compilers:
 
     def object_file(self, parts: Sequence[Path]) -> Path:
         """Some of our own C files, compiled as one."""
-        recipe = Recipe(self.own if self._family != "other" else ("cc",), tuple(self._target))
+        recipe = Recipe(self.own, tuple(self._target))
         source, code = self.new_path(".c"), self.new_path(".o")
         if (key := (recipe, *parts)) in _OBJECT_FILES:
             code.write_bytes(_OBJECT_FILES[key])

@@ -1,10 +1,15 @@
-"""What keeps a program under test from touching the machine."""
+"""What keeps a program under test from touching the machine, or depending on it."""
 
+import ctypes
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from casewright.runtime.seccomp import filter_program
+
+_CURRENT_PERSONALITY, _ADDR_NO_RANDOMIZE = 0xFFFFFFFF, 0x40000
 
 
 class Filters(NamedTuple):
@@ -21,6 +26,21 @@ def write_filters(folder: Path, pointer_size: int, *, allow_side_effects: bool) 
         program = filter_program(pointer_size, may_fork=path is filters.forking)
         path.write_bytes(b"" if allow_side_effects else program)
     return filters
+
+
+@contextmanager
+def fixed_addresses() -> Iterator[None]:
+    """A program that this thread starts meanwhile gets the same addresses each time, if it may.
+
+    So even code that looks at them does the same. Older sanitizers also fail on some random ones.
+    """
+    personality = ctypes.CDLL(None).personality
+    before = personality(ctypes.c_ulong(_CURRENT_PERSONALITY))
+    personality(before | _ADDR_NO_RANDOMIZE)
+    try:
+        yield
+    finally:
+        personality(before)
 
 
 def environment(*sanitizer_options: str) -> dict[str, str]:

@@ -79,14 +79,13 @@ class _Confirmation:
 
     def _measured(self, tests: Sequence[NamedTest]) -> Mapping[str, Coverage | Fault]:
         """The coverage of every test, or the faults of some."""
+        names = [test.id for test in tests]
         try:
             measured = self._with_probes(self._written(tests))
-            program = self._first_to_build(measured)
+            *alone, together = self._outcomes(measured, [*names, EVERY_TEST])
         except (Unrunnable, UnreadableUnit) as problem:
             unbuilt = self._unbuilt(tests, self._compilers.own)
             return unbuilt or {test.id: Fault("compile-error", str(problem)) for test in tests}
-        names = [test.id for test in tests]
-        *alone, together = self._run(program, [*names, EVERY_TEST], measured.flag_count)
         outcomes = dict(zip(names, alone, strict=True))
         faults = {id: outcome.fault for id, outcome in outcomes.items() if outcome.fault}
         return (
@@ -108,20 +107,24 @@ class _Confirmation:
         originals = _originals(found, unit.functions, resolved)
         return MeasuredText(text, {start: found[start] for start in originals}, originals)
 
-    def _first_to_build(self, measured: MeasuredText) -> WrittenProgram:
+    def _outcomes(self, measured: MeasuredText, names: Sequence[str]) -> list[Outcome]:
+        """Those under the sanitizers, if a program can be built and started with them."""
         declarations = f"extern volatile unsigned char *{FLAGS};"
         declarations += "void casewright_hit(volatile unsigned char *);"
         path = self._compilers.new_path(".i")
         first_marker = measured.text.partition("\n")[0]
         text = f"{first_marker}\n{declarations}{measured.support}\n{measured.text}"
         path.write_bytes(text.encode("latin-1"))
-        *preferred, plainest = self._compilers.recipes(SANITIZERS)
-        for recipe in preferred:
-            try:
-                return WrittenProgram(path, recipe, self._compilers.dialect, self._compilers)
-            except Unrunnable:
-                continue
-        return WrittenProgram(path, plainest, self._compilers.dialect, self._compilers)
+
+        def under(recipe: Recipe) -> list[Outcome]:
+            program = WrittenProgram(path, recipe, self._compilers.dialect, self._compilers)
+            return self._run(program, names, measured.flag_count)
+
+        sanitized, plain = self._compilers.recipes(SANITIZERS)
+        try:
+            return under(sanitized)
+        except Unrunnable:
+            return under(plain)
 
     def _under_clang(self, tests: Sequence[NamedTest]) -> dict[str, Fault]:
         """The faults that clang's sanitizers find. It need not be able to compile the source."""
@@ -130,12 +133,12 @@ class _Confirmation:
         recipe = Recipe(clang, SANITIZERS)
         try:
             program = WrittenProgram(self._written(tests), recipe, self._options, self._compilers)
+            [together] = self._run(program, [EVERY_TEST], 0)
         except Unrunnable:
             return self._unbuilt(tests, clang)
-        names = [test.id for test in tests]
-        [together] = self._run(program, [EVERY_TEST], 0)
-        if not together.fault or not together.printed:
+        if not together.fault:
             return {}
+        names = [test.id for test in tests]
         alone = zip(names, self._run(program, names, 0), strict=True)
         faults = {id: outcome.fault for id, outcome in alone if outcome.fault}
         return faults or _failed_among_others(names, together)

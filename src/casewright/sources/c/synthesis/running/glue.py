@@ -32,6 +32,7 @@ _VARIADIC = ("long",) * MOST_VARIADIC_ARGUMENTS + ("double",) * 2
 """What a variadic function is always given. What a script leaves out is as if uninitialised."""
 _ELEMENTS_IF_UNKNOWN = 256
 _INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long", 16: "__int128"}
+_INLINE = re.compile(r"[^{]*\b_*inline")
 _UNRESTORABLE = re.compile(r"\b(?:_Thread_local|__thread|_*constructor_*)\b")
 
 
@@ -56,7 +57,7 @@ class Glue:
         program = unit.program
         tests = [each.test for group in unit.preconditions.values() for each in group]
         procedures = [*({each.name: each for each in tests} | program.procedures).values()]
-        self._defined = [p for p in procedures if p.body is not None and not p.is_library]
+        self._defined = [each for each in procedures if each in tests or _has_code(each)]
         self._callable = [each for each in self._defined if signature_of(each.type)]
         self.callers = {each.name: number for number, each in enumerate(self._callable)}
         self.variables = {
@@ -125,6 +126,13 @@ def size_of(variable: Variable) -> int:
     type = variable.type
     element = type.element.size if isinstance(type, ArrayType) else 1
     return type.size or _ELEMENTS_IF_UNKNOWN * max(element, 1)
+
+
+def _has_code(procedure: Procedure) -> bool:
+    """Whether the glue may name it. An unused `static inline` may hold foreign assembly."""
+    is_optional = _INLINE.match(procedure.text) and not procedure.is_external
+    is_own = procedure.body is not None and not procedure.is_library
+    return is_own and (procedure.address_taken or not is_optional)
 
 
 def _stub_for(procedure: Procedure) -> GlueStub | None:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from casewright.runtime.workspace import Workspace
 from casewright.sources.c.compiler.preprocessing import first_error
 from casewright.sources.c.synthesis.running.compilation import Unrunnable
-from casewright.sources.c.synthesis.running.confinement import Filters, environment
+from casewright.sources.c.synthesis.running.confinement import Filters, environment, fixed_addresses
 from casewright.sources.c.synthesis.running.encoding import blob, words
 from casewright.sources.c.synthesis.running.line_finder import LineFinder
 from casewright.sources.c.synthesis.running.responses import Response, read_response
@@ -64,7 +64,7 @@ class ServerProcess:
         (folder := self._library.with_suffix(".folder")).mkdir(exist_ok=True)
         errors = self._library.with_suffix(".errors")
         try:
-            with errors.open("wb") as error_file:
+            with errors.open("wb") as error_file, fixed_addresses():
                 self._process = subprocess.Popen(
                     self._command,
                     stdin=subprocess.PIPE,

@@ -6,12 +6,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from casewright.runtime.workspace import Workspace
-from casewright.sources.c.synthesis.running.compilation import Compilers, Recipe
-from casewright.sources.c.synthesis.running.confinement import Filters, environment
+from casewright.sources.c.synthesis.running.compilation import Compilers, Recipe, Unrunnable
+from casewright.sources.c.synthesis.running.confinement import Filters, environment, fixed_addresses
 from casewright.sources.c.synthesis.runs import Fault
 
 EVERY_TEST = ""
@@ -20,6 +21,8 @@ _STATUS_SIZE = 4
 _NEVER_RUN = b"\xff" * _STATUS_SIZE
 _UNDEFINED = re.compile(r"(?m)([^\s:]+):(\d+):\d+: runtime error: (.*)")
 _BAD_MEMORY = re.compile(r"ERROR: AddressSanitizer: ([\w-]+)")
+_SECONDS_OF_A_RUN = 120
+"""The launcher has a shorter limit, but the code may disarm it."""
 _LONGEST_MESSAGE = 200
 
 
@@ -43,17 +46,22 @@ class WrittenProgram:
     def run(
         self, names: Sequence[str], flag_count: int, workspace: Workspace, filters: Filters
     ) -> list[Outcome]:
-        """Start it anew for each name."""
+        """Start it anew for each name. Raises `Unrunnable` if it cannot be started."""
         (folder := self._path.with_suffix(".folder")).mkdir(exist_ok=True)
         (folder / "results").write_bytes((_NEVER_RUN + bytes(flag_count)) * len(names))
         command = [str(self._path), str(flag_count), *map(str, filters), *names]
-        nothing = subprocess.DEVNULL
-        options = {"stdin": nothing, "stdout": nothing, "stderr": nothing, "env": environment()}
-        with workspace.running(command, cwd=folder, **options) as process:
-            process.wait()
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        with (
+            fixed_addresses(),
+            workspace.running(command, cwd=folder, env=environment(), **streams) as process,
+            suppress(subprocess.TimeoutExpired),
+        ):
+            process.wait(_SECONDS_OF_A_RUN * len(names))
         results, size, outcomes = (folder / "results").read_bytes(), _STATUS_SIZE + flag_count, []
-        for run in range(len(names)):
-            record, output = results[run * size : (run + 1) * size], folder / f"{run}.output"
+        if results.startswith(_NEVER_RUN):
+            raise Unrunnable("the program of tests does not start")
+        for run, name in enumerate(names):
+            record, output = results[run * size : (run + 1) * size], folder / (name or "all")
             printed = output.read_text(errors="replace") if output.exists() else ""
             fault = _fault(record[:_STATUS_SIZE], printed)
             outcomes.append(Outcome(fault, record[_STATUS_SIZE:], printed))
@@ -62,7 +70,7 @@ class WrittenProgram:
 
 def _fault(wait_status: bytes, printed: str) -> Fault | None:
     if wait_status == _NEVER_RUN:
-        return Fault("failed-check", "the program of tests does not start")
+        return Fault("timeout", "the program of tests has stopped before it")
     if not (status := os.waitstatus_to_exitcode(int.from_bytes(wait_status, sys.byteorder))):
         return None
     if found := _UNDEFINED.search(printed):
