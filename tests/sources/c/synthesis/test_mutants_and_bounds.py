@@ -37,6 +37,8 @@ int awkward(int n, int *p, double d, ...) {
     switch (n) { case LIMIT - 1: case 5 ... 6: p = n > 7 ? p : 0; }
     if (p == 0 || p != NULL && __builtin_expect(*p > 1, 0) || d / 2 < 1e300) n = n ?: 2;
     do n += ({ again: if (n++ < 0) goto again; 1; }) > 0; while (0);
+    if (n == 9) for (;;); else while (n > 1) {}
+    do; while (n < 0);
     return table[1] + local[2] + at->second + pair.second + sizeof(char[2]) + (int)(long)(void *)8;
 }
 """

@@ -1,6 +1,7 @@
 """Chooses the mutants of each function: those that its generated tests should detect."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -104,8 +105,10 @@ def _is_assertion(statement: Statement, function: Function) -> bool:
 def text_with(unit: Unit, mutants: Sequence[CMutant]) -> str:
     """The preprocessed text of a unit, in which `MUTANT_SWITCH` chooses among some mutants."""
     text, pieces, done = unit.preprocessed.text, list[str](), 0
+    own = defaultdict[Function, dict[int, Mutation]](dict)
+    for mutant in mutants:
+        own[mutant.function][mutant.number] = mutant.mutation
     for start, function in sorted(unit.functions.items()):
-        if own := {m.number: m.mutation for m in mutants if m.function is function}:
-            pieces += text[done:start], schema_of(function.text, own, MUTANT_SWITCH)
-            done = start + len(function.text)
+        pieces += text[done:start], schema_of(function, own[function], MUTANT_SWITCH)
+        done = start + len(function.text)
     return "".join([*pieces, text[done:]])
