@@ -97,7 +97,7 @@ def _generated(chosen: ChosenFile, options: SynthesisOptions) -> _Generated:
             if not runner.has_sanitizers:
                 message = "its tests are run without sanitizers, which may hide undefined behaviour"
                 hint = "install clang or GCC with their sanitizer libraries"
-                file.log.warn("tool", message, Place(file.name), hint)
+                file.log.warn("installation", message, Place(file.name), hint)
             builder = CSuiteBuilder(file, functions, runner, options)
             return _Generated(builder.suites(), builder.findings())
     except Unrunnable as problem:
