@@ -95,3 +95,15 @@ def test_no_test_calls_what_may_differ_and_proofs_are_for_the_target():
     assert not file.host.program.procedures["low"].is_external
     [finding] = casewright.check("m.c", compiler=cross, time_limit=100).findings
     assert "`c < 0` is always false" in finding.message
+
+
+def test_assembly_of_another_processor_costs_only_the_functions_that_use_it():
+    source = """\
+static inline void irq_off(void) { __asm volatile("no such instruction" ::: "memory"); }
+void lock(void) { irq_off(); __asm("nor this"); }
+int plain(int a) { return a > 3; }
+"""
+    file, functions, refusals = opened(write("fw.c", source))
+    assert [each.name for each in functions] == ["plain"]
+    assert ["it holds inline assembly" in each for each in refusals] == [True, True]
+    subprocess.run([*file.host.compiler, *file.host.flags, "-c", "fw.c"], check=True)

@@ -18,6 +18,12 @@ _PORTABLE = re.compile(
 )
 _AS_32_BITS = ("-m32", "-msse2", "-mfpmath=sse")
 """Without SSE, x86 would calculate floats with more precision than any target does."""
+_ASSEMBLY = re.compile(r"\b_*asm_*\b")
+_NO_ASSEMBLY = (
+    *(f"-D{keyword}(...)=" for keyword in ("asm", "__asm")),
+    *(f'-D{keyword}(...)=("")' for keyword in ("volatile", "__volatile", "__volatile__")),
+)
+"""A plain `__asm__` is kept, since system headers rename functions with it."""
 _TRIAL = (
     '#include <errno.h>\n#include <stdio.h>\nint main(void) { return fputs("ran", stdout) < 0; }\n'
 )
@@ -30,15 +36,28 @@ def host_unit(unit: Unit, assumptions: Sequence[str]) -> Unit:
         flag.startswith(("-D", "-I", "-O", "-std=")) for flag in unit.flags
     )
     if is_plain or (unit.profile.family != "other" and _programs_run(unit.compiler, unit.flags)):
-        return unit
+        return _without_foreign_assembly(unit, assumptions)
     flags = tuple(_host_flags(unit))
     try:
-        return read_unit(unit.path, _HOST_COMPILER, flags, assumptions=assumptions)
+        host = read_unit(unit.path, _HOST_COMPILER, flags, assumptions=assumptions)
+        return _without_foreign_assembly(host, assumptions)
     except InputError as error:
         cause = f"tests run on this machine, and those of {unit.compiler[0]} cannot"
         message = f"{cause}; with cc, {error.diagnostic.message}"
         hint = "give -I or -D for a build in which the hardware is replaced"
         raise InputError(replace(error.diagnostic, message=message, hint=hint)) from None
+
+
+def _without_foreign_assembly(unit: Unit, assumptions: Sequence[str]) -> Unit:
+    """The unit with its assembly statements emptied, if this machine cannot assemble them."""
+    if not any(_ASSEMBLY.search(function.text) for function in unit.functions.values()):
+        return unit
+    with CompilerRuns(read_command([*unit.compiler, *unit.flags])) as runs:
+        output = "-c", "-o", str(runs.scratch / "unit.o")
+        if not runs.captured([*unit.flags, "-O0", str(unit.path), *output]).returncode:
+            return unit
+    flags = *unit.flags, *_NO_ASSEMBLY
+    return read_unit(unit.path, unit.compiler, flags, assumptions=assumptions)
 
 
 def _host_flags(unit: Unit) -> Iterator[str]:
