@@ -105,5 +105,5 @@ int plain(int a) { return a > 3; }
 """
     file, functions, refusals = opened(write("fw.c", source))
     assert [each.name for each in functions] == ["plain"]
-    assert ["it holds inline assembly" in each for each in refusals] == [True, True]
+    assert [each.split("`")[1] for each in refusals] == ["irq_off", "lock"]
     subprocess.run([*file.host.compiler, *file.host.flags, "-c", "fw.c"], check=True)
