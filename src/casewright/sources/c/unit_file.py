@@ -29,11 +29,23 @@ class UnitFile(CFile):
         self.host = unit
         """The unit whose programs run here. It numbers its probes as `unit` does."""
         text, forms = unit.source_text(self.name), [*map(form_of, unit.own_functions)]
+        self._name_renumbered(text)
         if kept.statements:
             self._keep(kept, forms, text)
         whole = FileData()
         whole.formats.add(FORMAT)
         super().__init__(self.name, text, whole, options, log, ([form] for form in forms))
+
+    def _name_renumbered(self, text: SourceText) -> None:
+        """Log the functions that a `#line` moves to another file, where they are no subjects."""
+        own = self.unit.own_functions
+        for line, _, file in text.renumberings:
+            moved = (f for f in self.unit.functions.values() if f'"{f.file}"' == file)
+            if names := [f"`{function.name}`" for function in moved if function not in own]:
+                message = f"a #line directive puts {listed(names)} in {file}, so that is left out"
+                hint = "generate the code without #line"
+                self.log.error("unsupported", message, self.place(line - 1), hint)
+                return
 
     def _keep(self, kept: FileData, forms: list[Form], text: SourceText) -> None:
         measured = {each[0].function.name: each for each in forms_in(kept, self.name)}

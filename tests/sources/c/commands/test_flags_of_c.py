@@ -130,6 +130,7 @@ def test_a_bad_database_is_refused(project, content, message):
         ("m.c", "int f(void) {\n  return x;\n}\n", {}, "m.c:2:10: this does not compile"),
         ("m.c", "", {"compiler": "absent-gcc"}, "m.c: the compiler absent-gcc is not found"),
         ("m.c", "", {"cflags": "-mno-such"}, "m.c: the compiler refuses its command"),
+        ("m.c", '#line 7 "m.y"\nint f(void) { return 0; }', {}, "m.c:1: a #line directive puts"),
         ("m.h", "", {}, "m.h: a header is not compiled by itself"),
         ("m.cpp", "", {}, "m.cpp: this is C++"),
     ],

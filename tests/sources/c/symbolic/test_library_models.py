@@ -193,7 +193,12 @@ def test_model_agrees_with_compiled_function(
 
 def test_printing_that_can_store_has_no_model(tmp_path_factory: pytest.TempPathFactory) -> None:
     source = tmp_path_factory.mktemp("printing") / "printing.c"
-    calls = ('printf("%I5hn", &n)', "printf(format, &n)", 'fprintf(file, "x")', 'fputs("x", stderr)')
+    calls = (
+        'printf("%I5hn", &n)',
+        "printf(format, &n)",
+        'fprintf(file, "x")',
+        'fputs("x", stderr)',
+    )
     source.write_text(
         "#include <stdio.h>\nshort n; char *volatile format; FILE *file;\n"
         f"void f(void) {{ {'; '.join(calls)}; }}"

@@ -166,7 +166,8 @@ class _Comparison:
                     raise _Difference("the target may fuse a float's product with a sum")
                 self._operands(target, host)
             case ir.Compare(), ir.Compare() if target.relation == host.relation:
-                self._operands(target, host)
+                self._values(_address(target.left), _address(host.left))
+                self._values(_address(target.right), _address(host.right))
             case ir.Difference(), ir.Difference():
                 self._operands(target, host)
             case ir.Offset(), ir.Offset():
@@ -192,11 +193,13 @@ class _Comparison:
 
     def _casts(self, target: ir.Convert, host: ir.Convert) -> None:
         theirs, ours = _pointee(target.operand), _pointee(host.operand)
+        if isinstance(_uncast(target.operand), ir.Constant):  # Such as `NULL`.
+            return
         if theirs and _pointee(target):
             if not _is_decay(theirs, _pointee(target)):
                 self._same_bytes(theirs, ours)
                 self._same_bytes(_pointee(target), _pointee(host))
-        elif (theirs or _pointee(target)) and not isinstance(target.operand, ir.Constant):
+        elif theirs or _pointee(target):
             is_test = isinstance(target.type, IntegerType) and target.type.is_boolean
             if not is_test:
                 raise _Difference("it converts between a pointer and a number")
@@ -266,6 +269,13 @@ def _plain(value: ir.Expression) -> ir.Expression:
 
 def _uncast(value: ir.Expression) -> ir.Expression:
     return value.operand if isinstance(value, ir.Convert) else value
+
+
+def _address(value: ir.Expression) -> ir.Expression:
+    """A pointer without its casts, through which a comparison reads nothing."""
+    while isinstance(value, ir.Convert) and _pointee(value) and _pointee(value.operand):
+        value = value.operand
+    return value
 
 
 def _pointee(value: ir.Expression) -> CType | None:
