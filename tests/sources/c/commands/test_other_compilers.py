@@ -58,7 +58,7 @@ static const uint16_t table[] = {1, 2, 3};
 int hal_read(uint8_t *into);
 int plain_char(char c) { return c > 127; }
 int fixed(uint32_t a, int16_t b) { return a + b > 9 || (uint8_t)a < sizeof table; }
-int members(struct node *n) { return n != NULL && n->next && n->next->data[1] == table[n->key % 3]; }
+int members(struct node *n) { return n != NULL && n->next->data[1] == table[n->key % 3]; }
 int stubbed(void) { uint8_t got[2]; memset(got, 0, sizeof got); return hal_read(got) && got[1]; }
 int differs_long(long a) { return a > 0; }
 int differs_by_callee(int a) { return differs_long(a); }
