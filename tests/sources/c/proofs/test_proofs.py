@@ -45,7 +45,7 @@ PROOFS = {
     "a loop that its guard bounds": (
         """int f(u32 n) { u32 s = 0; if (n > 6) return 0; while (n--) s += 3;
             return (( s > 18 )) ? 1 : 2; }""",
-        "the loop on line 1 ends within 8 turns",
+        "the loop on line 1 ends within 9 turns",
     ),
     "a bound in a loop": (
         """int f(void) { int x = 0; while (outside()) if (++x >= 1000) x = 0;
@@ -67,6 +67,22 @@ PROOFS = {
             if (v[i] < lo) lo = v[i]; if (v[i] > hi) hi = v[i]; } return (( lo > hi )) ? 1 : 2;
             }""",
         "`lo <= hi`",
+    ),
+    "members behind a pointer": (
+        """struct d { u8 level, most; }; int f(struct d *d) { if (d->level > d->most) return 0;
+        for (int n = 0; n < 9999; n++) if (d->level < d->most) d->level++;
+        return (( d->level > d->most )) ? 1 : 2; }""",
+        "`d->level <= d->most`",
+    ),
+    "a loop that only a type bounds": (
+        """int f(const u8 *p, u8 n) { u32 s = 0; for (u8 i = 0; i < n; i++) s += p[i];
+        return (( s > 255 * 255 )) ? 1 : 2; }""",
+        "`s` is from 0 to 65025 there",
+    ),
+    "an element that is read again": (
+        """int f(const u8 *a, u16 n) { u16 i = 0; while (i < n && a[i] != 7) i++;
+        return i < n && (( a[i] != 7 )); }""",
+        "",
     ),
     "an even counter": (
         "int f(void) { u32 i = 0; while (outside()) i += 2; return (( i == 777 )) ? 1 : 2; }",

@@ -147,7 +147,10 @@ class CallAbstraction(Recorder, ABC):
 
     def read_place(self, place: Place, state: State) -> Term:
         variable, offset, _, bits = place.extent
-        pointer = Pointer.to(self.object_in_use(variable) or self.object_of(variable), offset)
+        pointer = Pointer.to(self.object_in_use(variable) or self.object_of(variable))
+        if place.is_pointee:
+            pointer = cast(Pointer, self.access.load(state.memory, pointer, variable.type))
+        pointer = self.scalars.moved(pointer, offset)
         if bits and isinstance(place.type, IntegerType):
             return self.access.load_bits(state.memory, pointer, place.type, bits)
         value = self.access.load(state.memory, pointer, place.type)
@@ -219,9 +222,8 @@ class CallAbstraction(Recorder, ABC):
         callbacks = self.callbacks(may_reenter=not name)
         self._state_point(callbacks.used, state, is_check=True)
         self.forget(Effects(calls_outside=True, calls_pointer=not name), state)
-        if (
-            name or not self.plan.through
-        ):  # The run that proves them may not have checked them here.
+        # Only the plain plan proves the invariants, and it may have known where a pointer leads.
+        if name or self.plan == Plan(self.root, self.context):
             self._state_point(callbacks.used, state, is_check=False)
         if name and self.knows_statics:
             used, everything = self.graph.effects(self.root).used, self.callbacks(may_reenter=True)

@@ -1,5 +1,7 @@
 """Unrolls a loop that ends by itself, and else stands for all its later turns by one."""
 
+from collections.abc import Mapping
+
 from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.sources.c.program import instructions as ir
@@ -10,11 +12,12 @@ from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.invariants import Invariant, places_of
 from casewright.sources.c.proofs.places import places_in
 from casewright.sources.c.proofs.plans import Context, Plan
+from casewright.sources.c.proofs.recorder import Gap
 from casewright.sources.c.symbolic.state import State
 
 MOST_TURNS = 300
 """For a loop with a counter."""
-OPEN_TURNS = (4, 8, 16)
+OPEN_TURNS = (5, 9, 17, 33)
 """After so many turns of any other, the solver is asked whether there can be more."""
 _SAMPLED_TURNS = 2
 _MOST_ATOMS = 6
@@ -31,6 +34,8 @@ class AbstractExecutor(CallAbstraction):
         self.solver, self._allowance = IncrementalSolver(self.smt), allowance
         self.candidates: dict[LoopSite, list[Invariant]] = {}
         """For each loop that was not unrolled."""
+        self.has_long_loop = False
+        """Whether only the range of a type bounds one of those."""
 
     def loop(self, loop: ir.Loop, state: State | None) -> State | None:
         site, outer_gaps = LoopSite(self.frames[-1].procedure, loop), self.gaps
@@ -67,14 +72,19 @@ class AbstractExecutor(CallAbstraction):
             if not following:
                 return ends
             state = following
-            is_counted = any(_closes(gaps.get(at, gap), gap) for at, gap in self.gaps.items())
-            if not is_counted and (open_turns := open_turns + 1) in OPEN_TURNS:
-                if isinstance(
-                    self.solver.check(state.guard, [], [], self._allowance, _EFFORT), Core
-                ):
+            if _close_in(gaps, self.gaps, is_exact=True):
+                continue
+            if (open_turns := open_turns + 1) in OPEN_TURNS:
+                answer = self.solver.check(state.guard, [], [], self._allowance, _EFFORT)
+                if isinstance(answer, Core):
                     self.events.append(LoopBound(site, turns))
                     return ends
-                if open_turns == OPEN_TURNS[-1]:
+                if not answer:
+                    break
+            if open_turns == OPEN_TURNS[-1]:
+                is_bounded = _close_in(gaps, self.gaps, is_exact=False)
+                self.has_long_loop |= is_bounded
+                if not (is_bounded and self.plan.unrolls_long_loops):
                     break
         del self.events[events:]
         frame.waiting.clear()
@@ -110,9 +120,19 @@ class AbstractExecutor(CallAbstraction):
         if effects.calls_outside or effects.calls_pointer:
             written += self.callbacks(may_reenter=effects.calls_pointer).written
         used = [p for v in effects.used if self._is_visible(v) for p in places_in(v)]
-        changed = [p for p in used if any(map(p.extent.overlaps, written))][:_MOST_PLACES]
+        changed = [p for p in used if any(map(p.extent.overlaps, written))]
         guesses = self.facts.candidates_in(site.procedure)
-        fixed = [p for p in (*guesses.compared_with(changed), *used) if p not in changed]
+        steady = (p.extent.variable for p in used if p not in changed)
+        pointees = [
+            place
+            for variable in steady
+            if variable.storage == "automatic" and not variable.address_taken
+            for place in places_in(variable, is_pointee=True)
+            if guesses.is_tested(place)
+        ]
+        changed = [*changed, *(pointees if effects.writes_exposed else ())][:_MOST_PLACES]
+        partners = (p for p in guesses.compared_with(changed) if not p.is_pointee or p in pointees)
+        fixed = [p for p in (*partners, *used) if p not in changed]
         candidates = guesses.about(changed, [*dict.fromkeys(fixed)][:_MOST_PLACES], _MOST_ATOMS)
         if self.context is Context.OUTSIDE_CALL and self.knows_statics:
             near = set(self.facts.state_near({each.variable: None for each in written}))
@@ -120,6 +140,13 @@ class AbstractExecutor(CallAbstraction):
         return [*dict.fromkeys(candidates)]
 
 
-def _closes(before: int, after: int) -> bool:
-    """Whether a counter will soon get to its limit, or like a mask be shifted out."""
-    return after < MOST_TURNS * (before - after) or 0 < 2 * before <= after
+def _close_in(before: Mapping[int, Gap], after: Mapping[int, Gap], *, is_exact: bool) -> bool:
+    """Whether a turn shows that a counter will soon get to its limit, or a mask be shifted out."""
+    sizes = (
+        (before.get(at, gap).size, gap.size)
+        for at, gap in after.items()
+        if gap.is_exact == is_exact
+    )
+    return any(
+        new < MOST_TURNS * (old - new) or (is_exact and 0 < 2 * old <= new) for old, new in sizes
+    )

@@ -54,9 +54,14 @@ class Candidates:
         """The places that an lvalue is likely to be."""
         if not isinstance(load := self._plain(value), ir.Load):
             return []
-        named, offset = ir.variable_at(load.address), constant_offset(load.address)
+        named, offset = ir.variable_at(load.address), constant_offset(self._plain(load.address))
         variables = [named] if named else self._escapes.targets(load.address)
-        places = (place for variable in variables for place in places_in(variable))
+        places = [place for variable in variables for place in places_in(variable)]
+        start = load.address
+        while isinstance(start := self._plain(start), ir.Offset):
+            start = start.pointer
+        if isinstance(start, ir.Load) and (pointer := ir.variable_at(start.address)):
+            places += places_in(pointer, is_pointee=True)
         return [
             p for p in places if offset in (None, p.extent.offset) and p.extent.bits == load.bits
         ]
@@ -97,6 +102,9 @@ class Candidates:
     def _add(self, atom: Atom) -> None:
         if (atom.operator, atom.operand) == ("==", 0) or all(map(_is_integer, atom.places)):
             self._tests[atom.place][atom] = None
+
+    def is_tested(self, place: Place) -> bool:
+        return any(place in atom.places for tests in self._tests.values() for atom in tests)
 
     def compared_with(self, places: Sequence[Place]) -> list[Place]:
         """The other places with which the code compares these."""

@@ -9,7 +9,7 @@ from functools import cache
 from casewright.solve.smt.incremental import Allowance, Core
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term
-from casewright.sources.c.proofs.abstract_run import AbstractRun
+from casewright.sources.c.proofs.abstract_run import EFFORT, AbstractRun
 from casewright.sources.c.proofs.events import InvariantPoint
 from casewright.sources.c.proofs.invariants import Atom, Invariant, strongest
 from casewright.sources.c.proofs.places import Place
@@ -53,7 +53,9 @@ def _weaken(run: AbstractRun, checks: Checks, allowance: Allowance) -> None:
         broken = run.smt.any_(
             breaking(run, time, each, current[each.scope]) for time, each in checks
         )
-        if isinstance(found := run.find(broken, asked, allowance), Core):
+        if isinstance(
+            found := run.find(broken, asked, allowance, min(EFFORT, allowance.work // 3)), Core
+        ):
             return
         if not found:
             _give_up(run, checks)

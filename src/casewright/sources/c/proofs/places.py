@@ -45,13 +45,15 @@ class Place(NamedTuple):
     low: int
     high: int
     type: IntegerType | PointerType
+    is_pointee: bool = False
+    """Whether it is not in the variable of its extent, but in what that points to."""
 
     def __hash__(self) -> int:
         return hash(self.extent)
 
 
-def places_in(variable: Variable) -> list[Place]:
-    """The scalars of a variable about which an invariant can speak."""
+def places_in(variable: Variable, *, is_pointee: bool = False) -> list[Place]:
+    """The scalars about which an invariant can speak, in a variable or in its pointee."""
 
     def inside(type: CType, name: str, offset: int, bits: BitField | None) -> Iterator[Place]:
         extent = Extent(variable, offset, bytes_of(bits) if bits else type.size, bits)
@@ -59,10 +61,10 @@ def places_in(variable: Variable) -> list[Place]:
             case _ if type.volatile:
                 pass
             case PointerType():
-                yield Place(extent, name, 0, 1, type)
+                yield Place(extent, name, 0, 1, type, is_pointee)
             case IntegerType(machine=machine):
                 machine = MachineInteger(bits.width, machine.signed) if bits else machine
-                yield Place(extent, name, machine.low, machine.high, type)
+                yield Place(extent, name, machine.low, machine.high, type, is_pointee)
             case RecordType(layout=layout):
                 for each in layout.named_members():
                     yield from inside(
@@ -72,7 +74,17 @@ def places_in(variable: Variable) -> list[Place]:
                 for at in range(length):
                     yield from inside(element, f"{name}[{at}]", offset + at * element.size, None)
 
-    return [*inside(variable.type, variable.name, 0, None)] if variable.name else []
+    if not variable.name or not is_pointee:
+        return [*inside(variable.type, variable.name, 0, None)] if variable.name else []
+    type = variable.type
+    if (
+        not isinstance(type, PointerType)
+        or type.volatile
+        or not isinstance(type.target, RecordType)
+    ):
+        return []
+    places = inside(type.target, variable.name, 0, None)
+    return [each._replace(name=each.name.replace(".", "->", 1)) for each in places]
 
 
 def constant_offset(address: ir.Expression) -> int | None:

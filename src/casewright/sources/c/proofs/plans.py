@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     context: Context
     through: frozenset[Procedure] = frozenset()
     """Functions that are followed though they are large, since they lead to a goal."""
+    unrolls_long_loops: bool = False
     is_sample: bool = False
     """Whether it has only the first turns of each loop. It then proves nothing, but what happens
     in it is not worth trying to refute."""

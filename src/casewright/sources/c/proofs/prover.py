@@ -233,7 +233,7 @@ class Prover:
             with self._allowance("", "state", 2) as shared:
                 runs.settle_state(shared)
         if plan.context is not Context.LOCAL and graph.effects(root).has_loop:
-            sample = runs.of(plan._replace(is_sample=True), allowance)
+            sample = runs.of(plan._replace(is_sample=True, unrolls_long_loops=False), allowance)
             if sample and (
                 sample.hides(goal) or sample.refute(goal, allowance, _SAMPLE_EFFORT) is False
             ):
@@ -246,6 +246,8 @@ class Prover:
                 settle_loops(run, allowance)
             if isinstance(answer := run.refute(goal, allowance), Core):
                 return Refutation(run, answer)
+            if run.executor.has_long_loop and not plan.unrolls_long_loops:
+                return self._refutation(goal, plan._replace(unrolls_long_loops=True), allowance)
         if answer is None:
             self._cut_short.add(goal.procedure.name)
         return None

@@ -2,7 +2,7 @@
 
 from abc import ABC
 from itertools import count
-from typing import cast
+from typing import NamedTuple, cast
 
 from casewright.model.c_types import FloatType, IntegerType
 from casewright.solve.smt.intervals import IntervalBuilder
@@ -22,6 +22,13 @@ from casewright.sources.c.syntax.tree import Span
 _MOST_UNBOUNDED_OFFSETS = 32
 
 
+class Gap(NamedTuple):
+    """How far apart the greatest values are that the operands of a comparison can have."""
+
+    size: int
+    is_exact: bool
+
+
 class Recorder(Executor, ABC):
     def __init__(self, facts: UnitFacts, smt: IntervalBuilder) -> None:
         super().__init__(facts.unit.program, smt)
@@ -30,8 +37,8 @@ class Recorder(Executor, ABC):
         self.steps = 0
         self.executed: set[int] = set()
         """The identities of the instructions that some state has reached."""
-        self.gaps: dict[int, int] = {}
-        """How far apart the operands of each comparison of constants last were, by its identity."""
+        self.gaps: dict[int, Gap] = {}
+        """The latest of each comparison or other test of an integer, by its identity."""
         self._operands: Operands | None = None
         self._latest: dict[tuple[Frame, int], Test] = {}
         self._evaluations = count(1)
@@ -70,19 +77,14 @@ class Recorder(Executor, ABC):
 
     def binary(self, node: ir.Arithmetic | ir.Compare, a: Value, b: Value, state: State) -> Value:
         result = super().binary(node, a, b, state)
-        if isinstance(node, ir.Compare) and isinstance(result, int):
-            gap = (
-                self.scalars.distance(cast(Pointer, a), cast(Pointer, b))
-                if _in_one_object(a, b)
-                else None
-            )
-            if isinstance(a, int) and isinstance(b, int):
-                gap = a - b
-            if isinstance(gap, int):
-                self.gaps[id(node)] = abs(gap)
-            if isinstance(node.left.type, IntegerType):
-                ranges = (self.smt.interval(cast(Term, each)) for each in (a, b))
-                self._operands = Operands(node, *ranges)
+        if isinstance(node, ir.Compare) and isinstance(node.left.type, IntegerType):
+            x, y = (self.smt.interval(cast(Term, each)) for each in (a, b))
+            self.gaps[id(node)] = Gap(abs(x.high - y.high), is_exact=not (x.stride or y.stride))
+            self._operands = Operands(node, x, y) if isinstance(result, int) else None
+        elif isinstance(a, Pointer) and isinstance(b, Pointer):
+            is_one_object = len({*a.targets, *b.targets}) == 1
+            if is_one_object and isinstance(distance := self.scalars.distance(a, b), int):
+                self.gaps[id(node)] = Gap(abs(distance), is_exact=True)
         return result
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
@@ -116,10 +118,10 @@ class Recorder(Executor, ABC):
         if operands and operands.comparison.span != span:
             operands = None
         truth = self.truth(probe.value, state)
+        if isinstance(probe.value.type, IntegerType):
+            interval = self.smt.interval(cast(Term, self.value(probe.value, state)))
+            if interval.magnitude > 1:
+                self.gaps[id(probe)] = Gap(interval.magnitude, is_exact=not interval.stride)
         test = Test(self.site(span), state.guard, truth, probe, evaluation, operands)
         self.events.append(test)
         self._latest[frame, probe.decision] = test
-
-
-def _in_one_object(a: Value, b: Value) -> bool:
-    return isinstance(a, Pointer) and isinstance(b, Pointer) and len({*a.targets, *b.targets}) == 1

@@ -1,5 +1,6 @@
 """Loads and stores through symbolic pointers."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import cast
 
@@ -23,13 +24,14 @@ from casewright.sources.c.symbolic.values import (
 
 _MOST_OFFSETS = 1024
 """An access that can be at more places than this reads or leaves any value."""
+_MOST_COMPARED = 3
 
 
 class Access:
     def __init__(self, scalars: Scalars) -> None:
         self._scalars, self._smt = scalars, scalars.smt
-        self._far_reads: dict[tuple[Contents, Term, CType], Value] = {}
-        """What was read or stored at an offset with too many values."""
+        self._known = defaultdict[tuple[Contents, CType], dict[Term, Value]](dict)
+        """What was read or stored at each offset, for those that have too many values."""
         self.most_unbounded_offsets = _MOST_OFFSETS
         """The limit for an object whose size is not known."""
 
@@ -78,14 +80,23 @@ class Access:
 
     def _read(self, object: MemoryObject, contents: Contents, offset: Term, type: CType) -> Value:
         if not (places := self._places(object, offset, type.size)):
-            if (key := (contents, offset, type)) not in self._far_reads:
-                self._far_reads[key] = self.any_value(type)
-            return self._far_reads[key]
+            return self._far_read(contents, offset, type)
         result = _read_at(contents, places[0], type)
         for place in places[1:]:
             value = _read_at(contents, place, type)
             result = self.choose(self._smt.equal(offset, place), value, result, type.size)
+        if object.size is None:
+            self._known[contents, type][offset] = result
         return result
+
+    def _far_read(self, contents: Contents, offset: Term, type: CType) -> Value:
+        """Any value, but that an integer agrees with the latest reads if they were at its place."""
+        if offset not in (known := self._known[contents, type]):
+            value = self.any_value(type)
+            for place in [*known][-_MOST_COMPARED:] if isinstance(type, IntegerType) else ():
+                value = self.choose(self._smt.equal(offset, place), known[place], value, type.size)
+            known[offset] = value
+        return known[offset]
 
     def _places(self, object: MemoryObject, offset: Term, size: int) -> range:
         """The values of an offset that lie in the object, or none if they are too many."""
@@ -117,7 +128,7 @@ class Access:
             old, places = memory[object], self._places(object, offset, type.size)
             if not places or not type.size:
                 new = scalars.any_contents()
-                self._far_reads[new, offset, type] = value
+                self._known[new, type][offset] = value
             else:
                 new = old
                 for place in places:
