@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from casewright.sources.c.building.unit import read_unit
+from casewright.sources.c.program.instructions import DataModel
 from casewright.sources.c.program.reading import read_program
 from casewright.sources.c.proofs import Prover
 
@@ -29,7 +30,10 @@ def unit_of(tmp_path_factory):
     def read(code, **changes):
         text = f'{LIBRARY}# 1 "{path}"\n{PRELUDE} {code}\n'
         arguments = ["--target=x86_64-linux-gnu"]
-        program, functions = read_program(text, arguments, lambda file: file != "library.h")
+        program, functions = read_program(
+            text, arguments, "library.h".__ne__, DataModel(4, 8, False)
+        )
+        program.doubt = ""
         changes = {"profile": profile, "program": program, "functions": functions, **changes}
         return replace(template, **changes)
 

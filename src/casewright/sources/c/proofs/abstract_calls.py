@@ -160,7 +160,8 @@ class CallAbstraction(Recorder, ABC):
 
     def _state_point(self, used: dict[Variable, None], state: State, *, is_check: bool) -> None:
         """Check or assume the invariants of the static state that is near these variables."""
-        if self.context is Context.OUTSIDE_CALL and self.knows_statics:
+        may_interrupt = self.root.is_used_unseen and not is_check
+        if self.context is Context.OUTSIDE_CALL and self.knows_statics and not may_interrupt:
             own = self.graph.effects(self.root)
             relevant = set(self.facts.state_near(own.changed if is_check else own.used))
             places = (each for each in self.facts.state_near(used) if each in relevant)

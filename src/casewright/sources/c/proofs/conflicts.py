@@ -47,12 +47,15 @@ def _minimal(
 ) -> list[Term]:
     """The assumptions that are needed to rule a fact out. The later ones are preferred."""
     needed = [*assumptions]
-    check = run.executor.solver.check
     for tried in [None, *assumptions]:
         if tried is None or tried in needed:
             others = [each for each in needed if each is not tried]
-            if isinstance(core := check([fact], others, [], allowance, _EFFORT_TO_DROP), Core):
-                needed = core.assumptions
+            effort = EFFORT if tried is None else _EFFORT_TO_DROP
+            answer = run.executor.solver.check([fact], others, [], allowance, effort)
+            if isinstance(answer, Core):
+                needed = answer.assumptions
+            elif not answer:
+                break
     return needed
 
 

@@ -28,6 +28,9 @@ class EscapeAnalysis:
         flows += [
             (None, _value_of(each.result)) for each in procedures if each in entries and each.result
         ]
+        flows += [
+            (None, each) for procedure in procedures for each in _given_to_assembly(procedure)
+        ]
         flows = [flow for flow in flows if isinstance(flow[1].type, PointerType)]
         size = -1
         while size != (size := sum(map(len, self._held.values()))):
@@ -95,3 +98,11 @@ def _call_flows(call: ir.Call) -> Iterator[tuple[_Holder, ir.Expression]]:
         yield _holder_at(_value_of(parameters[at])) if parameters[at:] else None, argument
     if callee and callee.result:
         yield call.result, _value_of(callee.result)
+
+
+def _given_to_assembly(procedure: Procedure) -> list[ir.Expression]:
+    """The values that code which is not modelled may have as operands."""
+    nodes = [*nodes_in(procedure.body or ())]
+    if not any(isinstance(each, ir.Unmodelled) for each in nodes):
+        return []
+    return [each for each in nodes if isinstance(each, ir.AddressOf | ir.Load | ir.Temporary)]
