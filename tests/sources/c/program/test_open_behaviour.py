@@ -2,6 +2,7 @@
 
 import pytest
 
+from casewright.sources.c.program.instructions import Jump
 from tests.support.c_lowering import Results, lowered, missing_probes, unmodelled
 from tests.support.c_programs import needs
 
@@ -43,6 +44,8 @@ EXACTLY = {
     "p = list, n = 5; return *p + point();": [1, 6],
     "return (list[0] ? 7 : n) + digit(1);": [1, 2],
     "return digit(1) && digit(2) ? n : 0;": [12],
+    "p = &n; return n + ({ *p = 5; 1; });": [1, 6],
+    "list[n] = ++n; return list[0] * 10 + list[1];": [10, 1],
     "int k = 3; return k + digit(1);": [4],
     "sum(digit(1), ({ return n; 0; }), 0);": [0, 1],
     "return _Generic(list, int *: 1, char *: 2);": [1],
@@ -119,6 +122,11 @@ def test_a_decision_has_the_vectors_of_every_order(tmp_path, expression, vectors
         int f(void) {{ volatile int v; int a = v; return {expression}; }}""",
     )
     assert Results(program, "f").vectors() == vectors
+
+
+def test_operands_that_could_meet_only_by_undefined_behaviour_need_no_choice(tmp_path):
+    text = "struct s { char *b; int n, x; }; void f(struct s *s) { s->b[s->n++] = s->x; }"
+    assert not any(isinstance(each, Jump) for each in lowered(tmp_path, text).procedures["f"].body)
 
 
 def test_assembly_keeps_the_probes_of_its_operands_and_takes_only_addresses_it_needs(tmp_path):

@@ -81,6 +81,10 @@ class Effects:
         """Whether it matters to other code if this has run before it."""
         return self.may_prevent(other) or self.may_change(other)
 
+    def assigns_name_in(self, other: Effects) -> bool:
+        named = other.reads.variables | other.writes.variables
+        return not self.writes.variables.keys().isdisjoint(named)
+
     def may_prevent(self, other: Effects) -> bool:
         return self.may_stop and (other.has_probes or other.is_active)
 

@@ -6,6 +6,7 @@ rounds, and a free choice says in which round each runs. Where that would be too
 steps write may change at any time.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, combinations
@@ -25,6 +26,7 @@ from casewright.sources.c.program.unordered import (
 
 _MOST_ACTIVE_STEPS = 4
 _MOST_STEPS = 40
+_STATEMENT_EXPRESSION = re.compile(r"(?m)\((?:\s|^#.*)*+(?:\{|<%)")
 _NO_ARGUMENTS = FunctionType(result=VoidType(), parameters=())
 
 
@@ -37,10 +39,11 @@ class _Step:
 
 
 class Ordering:
-    """Orders the code of the function that `out` belongs to."""
+    """Orders the code of the function that `out` belongs to, and that has this text."""
 
-    def __init__(self, out: Emitter, analysis: EffectAnalysis) -> None:
+    def __init__(self, out: Emitter, analysis: EffectAnalysis, text: str) -> None:
         self._out, self._analysis = out, analysis
+        self._has_statement_expression = bool(_STATEMENT_EXPRESSION.search(text))
 
     def ordered(self, code: Code) -> list[Instruction]:
         result: list[Instruction] = []
@@ -51,16 +54,37 @@ class Ordering:
     def _every_order(self, unordered: Unordered) -> list[Instruction]:
         flat = [[*in_text_order(part)] for part in unordered.parts]
         parts = [*map(self._analysis.of, flat)]
-        writers = [part for part in parts if part.writes]
-        are_independent = not any(a is not b and a.may_change(b) for a in writers for b in parts)
         with self._out.apart() as code:
-            if are_independent and not any(map(_has_jump_out_or_back, flat)):
+            if not self._interfere(flat, parts) and not any(map(_has_jump_out_or_back, flat)):
                 self._in_turn(unordered.parts, parts)
             elif len(steps := [*self._steps([unordered], frozenset())]) > _MOST_STEPS:
                 self._blur(steps, steps)
             else:
                 self._schedule(steps)
         return [*in_text_order(code)]
+
+    def _interfere(self, parts: Sequence[list[Instruction]], effects: Sequence[Effects]) -> bool:
+        """Whether one part may change what another uses.
+
+        Outside calls, it is undefined for two parts to meet in one object. They are taken not to,
+        unless both name it or one may be a statement expression.
+        """
+        pairs = [
+            (a, b)
+            for a, writer in enumerate(effects)
+            if writer.writes
+            for b, other in enumerate(effects)
+            if a != b and writer.may_change(other)
+        ]
+        if not pairs or self._has_statement_expression:
+            return bool(pairs)
+        calls = [self._analysis.of([*filter(_is_call, part)]) for part in parts]
+        return any(
+            calls[a].may_change(effects[b])
+            or effects[a].may_change(calls[b])
+            or effects[a].assigns_name_in(effects[b])
+            for a, b in pairs
+        )
 
     def _in_turn(self, parts: Sequence[Code], effects: Sequence[Effects]) -> None:
         """Emit independent parts. One that never ends must not hide the probes of the later ones.
@@ -227,6 +251,10 @@ class _Results:
 
     def publish(self) -> None:
         self._out.emit(*(ir.Let(temporary, place) for temporary, place in self._places.items()))
+
+
+def _is_call(instruction: Instruction) -> bool:
+    return isinstance(instruction, ir.Call | ir.Unmodelled)
 
 
 def _has_values(type: CType) -> bool:

@@ -77,7 +77,7 @@ def _give_bodies(functions: Mapping[Procedure, Emitter], names: Declarations) ->
     analysis = EffectAnalysis(bodies, pure)
     handlers = [procedure for procedure in functions if Trait.INTERRUPT in traits[procedure]]
     for procedure, out in functions.items():
-        code = Ordering(out, analysis).ordered(out.code)
+        code = Ordering(out, analysis, procedure.text).ordered(out.code)
         others = (analysis.of_call(each) for each in handlers if each is not procedure)
         if changing := {variable for each in others for variable in each.writes.variables}:
             code = with_volatile_reads(code, changing)
