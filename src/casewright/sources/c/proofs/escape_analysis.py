@@ -36,12 +36,14 @@ class EscapeAnalysis:
         while size != (size := sum(map(len, self._held.values()))):
             for holder, value in flows:
                 self._held[holder].update(self._sources(value))
+        opaque = {procedure.name for procedure in procedures if _has_unmodelled(procedure)}
         self.private = {
             variable
             for node in nodes
             if isinstance(node, ir.AddressOf) and isinstance(variable := node.target, Variable)
             if variable.address_taken and variable.storage != "external"
             if not variable.is_used_unseen and variable not in self._held[None]
+            if not opaque or (variable.storage == "automatic" and variable.owner not in opaque)
         }
 
     def targets(self, pointer: ir.Expression) -> list[Variable]:
@@ -100,9 +102,11 @@ def _call_flows(call: ir.Call) -> Iterator[tuple[_Holder, ir.Expression]]:
         yield call.result, _value_of(callee.result)
 
 
+def _has_unmodelled(procedure: Procedure) -> bool:
+    return any(isinstance(each, ir.Unmodelled) for each in ir.walk(procedure.body or ()))
+
+
 def _given_to_assembly(procedure: Procedure) -> list[ir.Expression]:
     """The values that code which is not modelled may have as operands."""
-    nodes = [*nodes_in(procedure.body or ())]
-    if not any(isinstance(each, ir.Unmodelled) for each in nodes):
-        return []
-    return [each for each in nodes if isinstance(each, ir.AddressOf | ir.Load | ir.Temporary)]
+    nodes = nodes_in(procedure.body or ()) if _has_unmodelled(procedure) else ()
+    return [each for each in nodes if isinstance(each, ir.Load | ir.Temporary)]
