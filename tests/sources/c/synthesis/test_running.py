@@ -81,6 +81,8 @@ int tested(int set) { int x; if (set) x = 1; return x > 5; }
 int returned(int set) { int x; if (set) x = 1; return x; }
 int on_heap(void) { uint8_t *p = malloc(1); return (*p & 1) != 0; }
 long now(int tests) { return tests ? time(NULL) % 2 == 0 : time(NULL); }
+uint32_t where(void) { char b[64]; int n; return (uint32_t)(uintptr_t)b; }
+int wide(unsigned v) { return WIDE; }
 char *field(char *s) { return strtok(s, ","); }
 static int minus(int a, int b) { return a - b; }
 int unordered(void) { return minus(next(), next()); }
@@ -101,7 +103,7 @@ int touch(int how, const char *path) {
 }
 int first(int n, ...) { va_list v; va_start(v, n); n = va_arg(v, int); va_end(v); return n; }
 int assumed(int speed) { return speed > 100; }
-"""
+""".replace("WIDE", " && ".join(f"(v & {1 << 2 * n} || v & {2 << 2 * n})" for n in range(11)))
 
 
 class Subject:
@@ -164,6 +166,12 @@ def test_a_run_gives_its_vectors_and_what_it_compared(subject, runner):
     }
     assert {0x1234, 9} in [{each.left, each.right} for each in run.comparisons]
     assert [*runner.run(subject.script("word", b"abc\0")).compared_bytes] == [(b"abc", b"secret")]
+
+
+def test_a_decision_with_too_many_vectors_for_flags_gives_them_too(subject, runner):
+    for value, marks in (0b1001, "T-FTFF"), (0b0110, "FTT-FF"):
+        coverage = runner.run(subject.script("wide", value)).coverage
+        assert [item.what for item in coverage if item.kind == "vector"] == [marks.ljust(22, "-")]
 
 
 def test_each_run_starts_as_the_program_does(subject, runner):
@@ -236,6 +244,10 @@ def test_a_variadic_function_may_read_only_what_it_is_given(subject, runner):
 def test_what_depends_on_the_time_is_not_checked(subject, runner):
     assert checks(runner.observed(subject.script("now", 0))) == {}
     assert runner.observed(subject.script("now", 1)).kind == "unrepeatable"
+
+
+def test_an_address_as_a_number_is_neither_checked_nor_a_fault(subject, runner):
+    assert checks(runner.observed(subject.script("where"))) == {} or not runner.has_sanitizers
 
 
 @needs("clang-19")
@@ -347,6 +359,7 @@ def passing_scripts(subject):
     failing = subject.stub("malloc", Reply(None), kind="library", forwards_to="malloc")
     return [
         subject.script("both", 4, 0x1234),
+        subject.script("wide", 0b1001),
         subject.script("main"),
         subject.script("count"),
         subject.script("stop", 1),

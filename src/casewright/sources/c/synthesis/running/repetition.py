@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from casewright.model.c_scripts import CScript
+from casewright.model.c_scripts import CScript, Expected
 from casewright.model.c_types import FloatType, IntegerType, PointerType
 from casewright.sources.c.synthesis.running.answers import Client
 from casewright.sources.c.synthesis.running.builds import Builds
 from casewright.sources.c.synthesis.running.glue import Glue
 from casewright.sources.c.synthesis.running.responses import Response, comparisons_in
 from casewright.sources.c.synthesis.running.server_process import Conditions
-from casewright.sources.c.synthesis.running.snapshots import Place, Snapshot, Trace, are_same
+from casewright.sources.c.synthesis.running.snapshots import (
+    Place,
+    Snapshot,
+    Trace,
+    Unreadable,
+    are_same,
+)
 from casewright.sources.c.synthesis.runs import Fault
 
 OBSERVED = Conditions(is_observed=True)
 _OTHER_FILL = 0x01
 """It differs from the usual one in every bit."""
+_LOWEST_ADDRESS, _FARTHEST_MOVE = 1 << 24, 1 << 20
 _OFFSET_OF_SITE = 0xFFFFFF
 """The other bits number the cases of a `switch`."""
 
@@ -66,7 +73,7 @@ class Repeater:
             return Fault("uninitialised-value", message, *self._first_difference(script))
         for place, one, other in self._passed_values(script, Trace(usual), Trace(refilled)):
             is_number = isinstance(place.type, IntegerType | FloatType)
-            if is_number and not are_same(one.read(place), other.read(place)):
+            if is_number and not _are_alike(one.read(place), other.read(place), place.type.size):
                 return Fault("uninitialised-value", f"{place.expression} was never initialised")
         return None
 
@@ -106,6 +113,16 @@ class Repeater:
         pairs = zip(comparisons_in(usual), comparisons_in(refilled), strict=False)
         sites = [one.site for one, other in pairs if one[1:] != other[1:]]
         return self._client.place_of(builds.quick, [(s & _OFFSET_OF_SITE) - 1 for s in sites[:1]])
+
+
+def _are_alike(left: Expected | Unreadable, right: Expected | Unreadable, size: int) -> bool:
+    """Whether two numbers are the same, or seem to be the address of one object in two builds."""
+    if not (isinstance(left, int) and isinstance(right, int)):
+        return are_same(left, right)
+    is_high = left % (1 << 8 * size) >= _LOWEST_ADDRESS
+    return left == right or (
+        is_high and abs(left - right) < _FARTHEST_MOVE and left % 4 == right % 4
+    )
 
 
 def _course_of(response: Response) -> tuple[object, ...]:
