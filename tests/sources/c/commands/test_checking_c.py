@@ -184,6 +184,7 @@ def test_what_ran_outranks_a_proof():
     assert "nothing is proved of `fire`" in warning
 
 
+@pytest.mark.slow
 def test_nothing_is_proved_where_the_flags_give_other_code():
     main = '#define a b\n#include "m.c"\nint main(void) { return over(1); }'
     build_and_run(main, "-DCONFIGURED=255")
@@ -191,6 +192,7 @@ def test_nothing_is_proved_where_the_flags_give_other_code():
     assert (found["a > LIMIT"], "as measured" in warning) == (["missing"], True)
 
 
+@pytest.mark.slow
 def test_a_record_without_flags_still_opens_and_proves_only_with_those_that_are_given():
     build_and_run("int main(void) { return over(1); }", "-DCONFIGURED=255", "m.c")
     for path in Path(".casewright-c").glob("*.current"):

@@ -13,7 +13,7 @@ from casewright.sources.c.building.unit import read_unit
 from casewright.sources.c.descriptor import SOURCE
 from casewright.sources.c.invocation import CInvocation
 
-from support import write
+from support import slow, write
 from support.c_programs import program
 from support.compiler_driver import cc
 
@@ -37,7 +37,7 @@ def opened(name, keep=(), **options):
     return file, functions, [each.message for each in invocation.log]
 
 
-@pytest.mark.parametrize("keep", [".casewright", "."])
+@pytest.mark.parametrize("keep", [".casewright", slow(".")])
 def test_runs_are_kept_across_compilers_but_not_across_macros(keep):
     clang = program("clang-19", "clang")
     assert cc(clang, "-DLIMIT=5", write("m.c", KEPT)).status == 0
@@ -84,6 +84,7 @@ def test_a_function_that_may_differ_on_the_host_is_found():
     assert "`long` is signed with 32 bits on the target" in differences["differs_by_callee"]
 
 
+@pytest.mark.slow
 def test_no_test_calls_what_may_differ_and_proofs_are_for_the_target():
     cross = program("powerpc-linux-gnu-gcc")
     text = "int sign(char c) { return c < 0 ? 1 : 2; }\nint low(int a) { return *(char *)&a; }\n"
