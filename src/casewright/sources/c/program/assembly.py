@@ -3,6 +3,7 @@
 import re
 from functools import partial
 
+from casewright.model.c_types import FunctionType, VoidType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.emitter import Emitter
 from casewright.sources.c.program.expressions import ExpressionLowering
@@ -20,15 +21,18 @@ def lower_assembly(out: Emitter, expressions: ExpressionLowering, statement: Nod
 
     def operand(node: Node) -> Expression:
         if not _is_lvalue(without_parentheses(node), out):
-            return out.saved(expressions.value(node))
+            return expressions.value(node)
         place = expressions.places.place(node)
         if variable := ir.variable_at(place.address):
             variable.is_assigned = True
         if _REGISTER_OUTPUT.search(out.text.text, statement.start, node.start):
-            return place.address
-        return out.saved(out.address_of(place, place.address.type))  # It may keep the address.
+            return place
+        return out.address_of(place, place.address.type)
 
-    out.unordered(*(partial(operand, node) for node in expressions_in(statement)))
+    if values := out.unordered(*(partial(operand, node) for node in expressions_in(statement))):
+        with out.unlikely():  # What they point to escapes, as it would to an unknown function.
+            type = FunctionType(result=VoidType(), parameters=(), has_prototype=False)
+            out.call(ir.Unknown(out.types.pointer_to(type)), values, type.result, ir.NO_SPAN)
     out.emit(ir.Unmodelled("inline assembly", out.span(statement)))
     code = out.text.of(statement)
     return re.findall(r"\w+", code.rpartition(":")[2]) if _GOTO.match(code) else []
