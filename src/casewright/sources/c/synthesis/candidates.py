@@ -1,7 +1,7 @@
 """The scripts among which the tests are chosen, each with what it covers and detects."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 
 from casewright.coverage.items import Coverage
@@ -12,8 +12,11 @@ from casewright.sources.c.synthesis.running import Runner, Variant
 from casewright.sources.c.synthesis.runs import Fault
 from casewright.sources.c.synthesis.search.corpus import Entry
 
-_ENOUGH_DETECTORS = 8
-"""A mutant that has as many is tried no more, unless it is in a function that a script calls."""
+_STEPS_OF_A_RUN = 1000
+"""A run that takes so many steps costs as much as another run."""
+_RUNS_TO_OBSERVE = 5
+_RUNS_OF_A_MUTANT = 30
+"""After that, a mutant is tried only on request, or by a short call of its own function."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,7 +37,10 @@ class Candidates:
         mutants: Sequence[CMutant],
     ) -> None:
         self._runner, self._obstacles, self._variant = runner, obstacles, variant
-        self._mutants, self._detectors = mutants, Counter[CMutant]()
+        self._mutants, self._detected = mutants, set[CMutant]()
+        self._spent_on = Counter[CMutant]()
+        self.spent = 0
+        """The work on mutants so far, in short runs."""
         self._tried: dict[Entry, Candidate | None] = {}
         self.faults: list[tuple[CScript, Fault]] = []
         """The scripts that have turned out to be no tests."""
@@ -46,11 +52,8 @@ class Candidates:
     def has_tried(self, entry: Entry) -> bool:
         return entry in self._tried
 
-    def is_rejected(self, entry: Entry) -> bool:
-        return entry in self._tried and not self._tried[entry]
-
     def is_detected(self, mutant: CMutant) -> bool:
-        return self._detectors[mutant] > 0
+        return mutant in self._detected
 
     def add(self, entry: Entry, also: Iterable[CMutant] = ()) -> Candidate | None:
         """An entry's candidate, if it makes a test. It is tried on the mutants `also` too."""
@@ -59,27 +62,36 @@ class Candidates:
             if isinstance(test, Fault):
                 self._reject(entry, test)
                 return None
-            called, wanted = entry.script.calls[-1].function, {*also}
-            tried = (
-                mutant
-                for mutant in self._mutants
-                if mutant.is_reached(entry.run.coverage)
-                and (
-                    self._detectors[mutant] < _ENOUGH_DETECTORS
-                    or mutant.function.name == called
-                    or mutant in wanted
-                )
-            )
-            self._detectors.update(detected := self.detected(test, tried))
+            tried = self._worth_trying(entry, {*also})
+            self._detected.update(detected := self.detected(test, tried, entry.run.steps))
             coverage = entry.run.coverage.union(mutant.detected for mutant in detected)
             self._tried[entry] = Candidate(entry, test, coverage)
         return self._tried[entry]
 
-    def detected(self, script: CScript, mutants: Iterable[CMutant]) -> list[CMutant]:
-        """Those of some mutants on which the test of a script fails."""
-        by_number = {mutant.number: mutant for mutant in mutants}
-        killed = self._variant.killed(script, by_number) if self._variant and by_number else ()
-        return [by_number[number] for number in killed]
+    def _worth_trying(self, entry: Entry, wanted: Set[CMutant]) -> list[CMutant]:
+        """The more that each test is known to detect, the fewer tests the cover needs."""
+        cost, called = _cost(entry.run.steps), entry.script.calls[-1].function
+        chosen = [
+            mutant
+            for mutant in self._mutants
+            if mutant.is_reached(entry.run.coverage)
+            and (
+                mutant in wanted
+                or self._spent_on[mutant] + cost <= _RUNS_OF_A_MUTANT
+                or (mutant.function.name == called and cost <= 2)
+            )
+        ]
+        self._spent_on.update(dict.fromkeys(chosen, cost))
+        return chosen
+
+    def detected(
+        self, script: CScript, mutants: Iterable[CMutant], steps: int = 0
+    ) -> list[CMutant]:
+        """Those of some mutants on which the test of a script fails. Its run takes `steps`."""
+        if not (by_number := {mutant.number: mutant for mutant in mutants}) or not self._variant:
+            return []
+        self.spent += _cost(steps) * (_RUNS_TO_OBSERVE + len(by_number))
+        return [by_number[number] for number in self._variant.killed(script, by_number)]
 
     def discard(self, candidate: Candidate, fault: Fault) -> None:
         self._tried[candidate.entry] = None
@@ -88,3 +100,7 @@ class Candidates:
     def _reject(self, entry: Entry, fault: Fault) -> None:
         self._obstacles.note(entry.run.coverage, fault)
         self.faults.append((entry.script, fault))
+
+
+def _cost(steps: int) -> int:
+    return 1 + steps // _STEPS_OF_A_RUN

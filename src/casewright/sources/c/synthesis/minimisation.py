@@ -12,7 +12,8 @@ from casewright.sources.c.synthesis.search.corpus import Entry
 from casewright.sources.c.synthesis.search.shrinking import shrunk
 from casewright.sources.c.synthesis.searches import Searches
 
-_SHRINKING_TRIES = 60
+_SHRINKING_TRIES, _SHRINKING_STEPS = 100, 2_000_000
+"""The most that is spent on one test."""
 
 
 class Minimiser:
@@ -57,7 +58,11 @@ class Minimiser:
         mutants = [self._mutants[item] for side in sides for item in side if item in self._mutants]
         to_cover = [side for side in sides if side.isdisjoint(self._mutants)]
         holds = partial(self._still_serves, to_cover, mutants)
-        best = shrunk(script, holds, searches.harness, _SHRINKING_TRIES)
+        tries = min(
+            _SHRINKING_TRIES,
+            _SHRINKING_STEPS // (candidate.entry.run.steps * (1 + len(mutants)) + 1),
+        )
+        best = shrunk(script, holds, searches.harness, tries)
         entry = None if best is script else searches.inputs.add(best)
         plainer = entry and self._candidates.add(entry, mutants)
         return (

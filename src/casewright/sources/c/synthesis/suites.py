@@ -69,9 +69,11 @@ class CSuiteBuilder:
         tests = self._confirmed(goals)
         confirmed = frozenset().union(*(test.coverage for test in tests))
         searches.withdraw_wrong_proofs(confirmed)
-        detectors = self._detectors(tests)
+        detectors = self._detectors(tests, exhaustive=False)
         cases = partial(case_of, source_of(self._file.host))
         selection = CaseSelection(searches.obligations, tests, searches.kept, detectors, cases)
+        if self._options.faults:
+            detectors = self._detectors([*selection.ids], exhaustive=True)
         return [
             self._suite(scope, selection, detectors, confirmed) for scope in searches.obligations
         ]
@@ -127,13 +129,13 @@ class CSuiteBuilder:
         shown = (n for n, goal in enumerate(goals) if candidate.coverage & items_in([goal]))
         return max(shown, default=0)
 
-    def _detectors(self, tests: Sequence[_Test]) -> dict[CMutant, list[_Test]]:
-        """The tests that detect each mutant. They are all known only under `--faults`."""
+    def _detectors(self, tests: Sequence[_Test], *, exhaustive: bool) -> dict[CMutant, list[_Test]]:
+        """The tests that detect each mutant: all if `exhaustive`, or else those known to."""
         every = [mutant for mutants in self._mutants.values() for mutant in mutants]
         detectors: dict[CMutant, list[_Test]] = {mutant: [] for mutant in every}
         for test in tests:
             detected = [mutant for mutant in every if mutant.detected in test.claims]
-            if self._options.faults:
+            if exhaustive:
                 reached = (mutant for mutant in every if mutant.is_reached(test.coverage))
                 detected = self._candidates.detected(test.script, reached)
             for mutant in detected:

@@ -1,9 +1,11 @@
 """Looks for tests that detect the mutants which those for coverage leave, cheapest first."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import takewhile, zip_longest
 from random import Random
+from typing import TypeVar
 
 from casewright.coverage.outline import ParsedScope
 from casewright.model.c_scripts import CScript, reused_results
@@ -19,9 +21,10 @@ from casewright.sources.c.synthesis.searches import Searches
 from casewright.sources.c.synthesis.solving import read_schema, scripts_distinguishing
 from casewright.sources.c.unit_file import UnitFile
 
-_KNOWN_SCRIPTS, _NEW_SCRIPTS = 30, 200
-"""The most that are tried for one function: from the corpus, and made by changing those."""
-_NEW_SCRIPTS_PER_MUTANT = 25
+T = TypeVar("T")
+_ON_KNOWN_SCRIPTS, _ON_OTHER_COUNTS, _ON_NEW_SCRIPTS = 1500, 300, 2000
+"""The runs of mutants that one function gets for each way to find a script."""
+_NEW_SCRIPTS, _NEW_SCRIPTS_PER_MUTANT = 250, 40
 _STEP = "detecting the mutants of"
 _SOLVING = 0.12
 """A share of a function's time limit."""
@@ -42,6 +45,7 @@ class MutantSearch:
             with contained(self._file, scope, _STEP):
                 self._try_corpus(of_function)
                 self._try_other_counts(of_function)
+            self._options.advance(0.1)
         left = self._survivors(m for of_function in mutants.values() for m in of_function)
         schema = cache(lambda: read_schema(self._unit, text_with(self._unit, left)))
         for scope, of_function in mutants.items():
@@ -49,7 +53,7 @@ class MutantSearch:
                 if self._survivors(of_function):
                     self._solve(scope, of_function, schema())
                     self._try_changes(scope, of_function)
-            self._options.advance(0.25)
+            self._options.advance(0.15)
 
     def _survivors(self, mutants: Iterable[CMutant]) -> list[CMutant]:
         """Those that a test can reach, and may yet detect."""
@@ -62,32 +66,29 @@ class MutantSearch:
         [statement] = mutant.reached_by
         return self._corpus.covering(statement)
 
+    def _within(self, runs: int, items: Iterable[T]) -> Iterator[T]:
+        """Some items, until the work on them has taken so many runs."""
+        end = self._candidates.spent + self._options.runs(runs)
+        return takewhile(lambda _: self._candidates.spent < end, items)
+
     def _try_corpus(self, mutants: Sequence[CMutant]) -> None:
         """The latest entries come first, as they are nearest to the boundaries of comparisons."""
-        tries = self._options.runs(_KNOWN_SCRIPTS)
-        while tries:
-            untried = (
-                next(
-                    (e for e in reversed(self._reaching(m)) if not self._candidates.has_tried(e)),
-                    None,
-                )
-                for m in self._survivors(mutants)
-            )
-            if not (entries := [*dict.fromkeys(filter(None, untried))][:tries]):
-                return
-            tries -= len(entries)
-            for entry in entries:
-                self._candidates.add(entry)
+        latest = {mutant: self._reaching(mutant)[::-1] for mutant in self._survivors(mutants)}
+        in_turn = (entry for entries in zip_longest(*latest.values()) for entry in entries if entry)
+        for entry in self._within(_ON_KNOWN_SCRIPTS, dict.fromkeys(in_turn)):
+            left = [m for m in self._survivors(latest) if m.is_reached(entry.run.coverage)]
+            if left:
+                self._candidates.add(entry, left)
 
     def _try_other_counts(self, mutants: Sequence[CMutant]) -> None:
         """Only the last of many equal calls is checked, which hides a count that ends too soon."""
-        for candidate in self._candidates.every:
-            *earlier, last = (script := candidate.entry.script).calls
-            is_wanted = any(m.is_reached(candidate.coverage) for m in mutants[:1])
-            if last.repeats > 1 and is_wanted and not reused_results(script):
-                rounds = (replace(last, repeats=last.repeats - 1), replace(last, repeats=1))
-                for calls in (rounds, rounds * 2, [replace(last, repeats=last.repeats // 2)]):
-                    self._try(replace(script, calls=(*earlier, *calls)), self._survivors(mutants))
+        entries = {e: None for mutant in self._survivors(mutants) for e in self._reaching(mutant)}
+        tried = sorted(
+            filter(self._candidates.has_tried, entries), key=lambda e: -e.script.calls[-1].repeats
+        )
+        scripts = (other for entry in tried for other in _with_other_counts(entry.script))
+        for script in self._within(_ON_OTHER_COUNTS, scripts):
+            self._try(script, self._survivors(mutants))
 
     def _solve(self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit) -> None:
         left = sorted(self._survivors(mutants), key=lambda mutant: mutant.kind == "arithmetic")
@@ -99,12 +100,12 @@ class MutantSearch:
         if subject.is_external and not searches.harness.interface.sharing_state(subject):
             self._hopeless.update(m for m in left if answers[m.number] is NoValues.IMPOSSIBLE)
         for script in dict.fromkeys(each for each in answers.values() if isinstance(each, CScript)):
-            self._admit(script)
+            self._admit(script, left)
 
     def _try_changes(self, scope: ParsedScope, mutants: Sequence[CMutant]) -> None:
         harness, subject = self._searches.harness, self._unit.program.procedures[scope.name]
         tries = min(_NEW_SCRIPTS, _NEW_SCRIPTS_PER_MUTANT * len(self._survivors(mutants)))
-        for _ in range(self._options.runs(tries)):
+        for _ in self._within(_ON_NEW_SCRIPTS, range(self._options.runs(tries))):
             if not (left := self._survivors(mutants)):
                 return
             parent = self._random.choice(self._reaching(self._random.choice(left)))
@@ -114,9 +115,17 @@ class MutantSearch:
     def _try(self, script: CScript, mutants: Sequence[CMutant]) -> None:
         if mutants and not (run := self._searches.obstacles.run(script)).fault:
             reached = (mutant for mutant in mutants if mutant.is_reached(run.coverage))
-            if self._candidates.detected(script, reached):
-                self._admit(script)
+            if detected := self._candidates.detected(script, reached, run.steps):
+                self._admit(script, detected)
 
-    def _admit(self, script: CScript) -> None:
+    def _admit(self, script: CScript, mutants: Sequence[CMutant]) -> None:
         if entry := self._searches.inputs.add(script):
-            self._candidates.add(entry)
+            self._candidates.add(entry, mutants)
+
+
+def _with_other_counts(script: CScript) -> Iterator[CScript]:
+    *earlier, last = script.calls
+    if last.repeats > 1 and not reused_results(script):
+        split = (replace(last, repeats=last.repeats - 1), replace(last, repeats=1))
+        for calls in (split, split * 2, [replace(last, repeats=last.repeats // 2)]):
+            yield replace(script, calls=(*earlier, *calls))
