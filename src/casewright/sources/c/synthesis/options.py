@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from casewright.runtime.work_budget import WorkBudget
 
 _USUAL_SECONDS = 10
+_LEAST_SHARES = 2
+_GREED = 1.5
+"""A function may take more than an equal part of a pool, as others will leave some of theirs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,3 +29,18 @@ class SynthesisOptions:
     def work(self, share: float) -> WorkBudget:
         """A share of one function's time limit, for the solver."""
         return WorkBudget.of_seconds(share * self.seconds)
+
+    def pool(self, share: float, functions: int) -> "WorkPool":
+        """The same for each function of a file. Few need it all, so they get half between them."""
+        return WorkPool(self.work(share).left, self.work(share * max(_LEAST_SHARES, functions / 2)))
+
+
+@dataclass(frozen=True)
+class WorkPool:
+    most_for_one: float
+    whole: WorkBudget
+
+    def budget(self, waiting: int) -> WorkBudget:
+        """That of the next function, if so many still need one."""
+        fair = self.whole.left * _GREED / max(waiting, _GREED)
+        return WorkBudget(min(fair, self.most_for_one), within=self.whole)

@@ -51,8 +51,13 @@ class Searches:
         self._unproved = {scope: self._scored(unproved, scope) for scope in scopes}
         self.obligations = {scope: found for scope, found in self._unproved.items() if found}
         """One is `missing` unless the existing tests, a proof or a pragma have settled it."""
+        procedures = file.host.program.procedures
+        self._in_order = sorted(self.obligations, key=lambda s: not procedures[s.name].is_external)
+        """Callers come first, since their tests cover much of the static functions."""
         self._solved: dict[ParsedScope, list[CScript]] = {scope: [] for scope in scopes}
         """The shapes that the solver has been given."""
+        self._covered = 0, self.kept
+        self._pools = {s: options.pool(s, len(scopes)) for s in (_SOLVING, _SOLVING_AGAIN)}
         self._refuted: set[CoverageItem] = set()
         self._reads: dict[CoverageItem, str] = {}
         """For what only changing hardware can cover: the reads that it needs."""
@@ -62,11 +67,12 @@ class Searches:
 
     @property
     def covered(self) -> Coverage:
-        return self.kept | self.inputs.corpus.covered
+        found = self.inputs.corpus.covered
+        if self._covered[0] != len(found):
+            self._covered = len(found), self.kept | found
+        return self._covered[1]
 
     def run(self) -> None:
-        options, procedures = self._options, self._file.host.program.procedures
-        scopes = sorted(self.obligations, key=lambda scope: not procedures[scope.name].is_external)
         stages: list[tuple[str, Callable[[ParsedScope], None], float]] = [
             ("searching for tests of", self._search_briefly, 0.15),
             ("proving", self._prove, 0.15),
@@ -75,10 +81,10 @@ class Searches:
             ("looking for undefined behaviour in", self._find_faults, 0.05),
         ]
         for step, work, share in stages:
-            for scope in scopes:
+            for scope in self._in_order:
                 with contained(self._file, scope, step):
                     work(scope)
-                options.advance(share)
+                self._options.advance(share)
 
     def _search_briefly(self, scope: ParsedScope) -> None:
         self._pursue(scope, _FIRST_RUNS, _FIRST_PATIENCE)
@@ -102,6 +108,9 @@ class Searches:
                 )
                 goals.append([option for option in options if all(option)])
         return [goal for goal in goals if goal]
+
+    def _is_open(self, scope: ParsedScope) -> bool:
+        return bool(self._open_goals(scope))
 
     def _wanted(self, scope: ParsedScope) -> Coverage:
         return items_in(self._open_goals(scope))
@@ -146,10 +155,13 @@ class Searches:
         return [*plain[:1], *nearest] if is_called else [*nearest, *plain]
 
     def _solve(self, scope: ParsedScope, share: float) -> None:
-        budget, unit, wanted = self._options.work(share), self._file.host, self._wanted(scope)
-        shapes = self.shapes(scope.name, wanted) if wanted else []
-        shapes = [shape for shape in shapes if shape not in self._solved[scope]]
-        self._solved[scope] += shapes
+        if not (wanted := self._wanted(scope)):
+            return
+        later = self._in_order[self._in_order.index(scope) :]
+        budget = self._pools[share].budget(sum(map(self._is_open, later)))
+        unit, solved = self._file.host, self._solved[scope]
+        shapes = [shape for shape in self.shapes(scope.name, wanted) if shape not in solved]
+        solved += shapes
         for shape in shapes:
             if not (wanted := self._wanted(scope)) or not budget.left:
                 return

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from casewright.coverage.outline import ParsedScope
 from casewright.model.c_scripts import CScript, reused_results
+from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.smt.answers import NoValues
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.synthesis.candidates import Candidates
@@ -26,7 +27,7 @@ _ON_KNOWN_SCRIPTS, _ON_OTHER_COUNTS, _ON_NEW_SCRIPTS = 1500, 300, 2000
 """The runs of mutants that one function gets for each way to find a script."""
 _NEW_SCRIPTS, _NEW_SCRIPTS_PER_MUTANT = 250, 40
 _STEP = "detecting the mutants of"
-_SOLVING = 0.12
+_SOLVING = 0.07
 """A share of a function's time limit."""
 
 
@@ -48,12 +49,13 @@ class MutantSearch:
             self._options.advance(0.1)
         left = self._survivors(m for of_function in mutants.values() for m in of_function)
         schema = cache(lambda: read_schema(self._unit, text_with(self._unit, left)))
-        for scope, of_function in mutants.items():
+        waiting = [scope for scope, of_function in mutants.items() if self._survivors(of_function)]
+        pool = self._options.pool(_SOLVING, len(mutants))
+        for done, scope in enumerate(waiting):
             with contained(self._file, scope, _STEP):
-                if self._survivors(of_function):
-                    self._solve(scope, of_function, schema())
-                    self._try_changes(scope, of_function)
-            self._options.advance(0.15)
+                self._solve(scope, mutants[scope], schema(), pool.budget(len(waiting) - done))
+                self._try_changes(scope, mutants[scope])
+            self._options.advance(0.15 * len(mutants) / len(waiting))
 
     def _survivors(self, mutants: Iterable[CMutant]) -> list[CMutant]:
         """Those that a test can reach, and may yet detect."""
@@ -90,9 +92,11 @@ class MutantSearch:
         for script in self._within(_ON_OTHER_COUNTS, scripts):
             self._try(script, self._survivors(mutants))
 
-    def _solve(self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit) -> None:
+    def _solve(
+        self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit, budget: WorkBudget
+    ) -> None:
         left = sorted(self._survivors(mutants), key=lambda mutant: mutant.kind == "arithmetic")
-        budget, searches = self._options.work(_SOLVING), self._searches
+        searches = self._searches
         [shape, *_] = searches.shapes(scope.name, frozenset().union(*(m.reached_by for m in left)))
         numbers = [mutant.number for mutant in left]
         answers = scripts_distinguishing(schema, searches.harness, [shape], numbers, budget)
