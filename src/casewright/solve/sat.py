@@ -47,9 +47,10 @@ class SatSolver:
         return answer
 
     @property
-    def propagations(self) -> int:
-        """How many the queries have taken so far."""
-        return int(self._solver.accum_stats()["propagations"])
+    def effort(self) -> tuple[int, int]:
+        """The propagations and the conflicts of all the queries so far."""
+        counts = self._solver.accum_stats()
+        return counts["propagations"], counts["conflicts"]
 
     def holds(self, literal: int) -> bool:
         """The value of `literal` in the last solution."""

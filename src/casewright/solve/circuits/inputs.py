@@ -11,7 +11,7 @@ from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.terms import Term, TermNode
 
 # What each step costs, in the units of a `WorkBudget`.
-_ENCODED_GATE, _PROPAGATION, _QUERY = 8, 0.15, 100
+_ENCODED_GATE, _PROPAGATION, _CONFLICT, _QUERY = 8, 0.15, 10, 100
 _SINGLE_RELEASES = 24
 """After so many refutations, all the inputs that one has used may change, and not only the last."""
 
@@ -113,10 +113,9 @@ class InputSolver:
     def _solve(self, literals: Sequence[int], work: float) -> bool | None:
         propagations = int(min(work, self._budget.left) / _PROPAGATION) + 1
         answer = self._solver.solve([each for each in literals if each != TRUE], propagations)
-        cost = (
-            _ENCODED_GATE * len(self._solver.variables)
-            + _PROPAGATION * self._solver.sat.propagations
-        )
+        propagations, conflicts = self._solver.sat.effort
+        cost = _PROPAGATION * propagations + _CONFLICT * conflicts
+        cost += _ENCODED_GATE * len(self._solver.variables)
         self._budget.spend(cost - self._charged + _QUERY)
         self._charged = cost
         return answer

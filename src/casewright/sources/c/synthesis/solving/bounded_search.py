@@ -102,6 +102,7 @@ class BoundedSearch(ABC, Generic[Key]):
                 for script, keys in self.solve(problem):
                     self.scripts.append(script)
                     self.met |= dict.fromkeys(keys, script)
+                self.gave_up |= problem.has_unanswered
                 if budget.left and not problem.was_too_hard:
                     return _Outcome.BOUNDED if problem.was_bounded else _Outcome.EXHAUSTIVE
         self.gave_up = True

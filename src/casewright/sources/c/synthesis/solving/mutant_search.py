@@ -19,6 +19,8 @@ from casewright.sources.c.synthesis.solving.problem import Found, Problem
 from casewright.sources.c.synthesis.solving.script_executor import ScriptExecutor
 
 _MUTANTS_AT_ONCE = 8
+_MOST_WORK = 50_000
+"""For one mutant. A query that takes more is mostly about an equivalent one."""
 
 
 def read_schema(unit: Unit, text: str) -> Unit:
@@ -50,7 +52,9 @@ class _MutantSearch(SearchForKeys[int]):
                     ScriptExecutor, {MUTANT_SWITCH: (number := pending.pop(0))}
                 )
                 goals[number] = observably_differ(problem.script, original, mutant)
-            yield from problem.scripts_for(goals, original.is_test, original.stub_counts)
+            yield from problem.scripts_for(
+                goals, original.is_test, original.stub_counts, _MOST_WORK
+            )
 
 
 def scripts_distinguishing(

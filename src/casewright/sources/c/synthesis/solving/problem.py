@@ -1,5 +1,6 @@
 """The runs of one script within bounds, and the queries about them."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -52,6 +53,8 @@ class Problem:
         """Whether the latest execution has run out of work."""
         self.was_too_hard = False
         """Whether an execution or a query has run out of work."""
+        self.has_unanswered = False
+        """Whether some goal was neither met nor refuted."""
         self.was_bounded = bool(self.script.lengths)
         """Whether wider bounds may allow more runs."""
 
@@ -82,8 +85,9 @@ class Problem:
         goals: Mapping[Key, Term],
         facts: Sequence[Term],
         stub_counts: dict[StubDraft, Term],
+        most_work: float = math.inf,
     ) -> Iterator[Found[Key]]:
-        """Few scripts that meet the goals, and in which the facts hold."""
+        """Few scripts that meet the goals, and in which the facts hold. `most_work` is for each."""
         unmet = {key: goal for key, goal in goals.items() if goal is not False}
         # One hard goal must not use up the work of easy ones, or that for narrower bounds.
         for is_quick in (True,) if self._ran_out else (True, False):
@@ -91,7 +95,7 @@ class Problem:
                 if key not in unmet:
                     continue
                 share = max(1 / len(unmet), _LEAST_SHARE)
-                work = 2 * QUICK_QUERY if is_quick else self.budget.left * share
+                work = 2 * QUICK_QUERY if is_quick else min(self.budget.left * share, most_work)
                 answer = self.solver.solve([*facts, unmet[key]], work)
                 if answer is NoValues.IMPOSSIBLE:
                     del unmet[key]
@@ -99,7 +103,8 @@ class Problem:
                     before = [*unmet]
                     script = self.script.solved(self._extended(answer, facts, unmet), stub_counts)
                     yield Found(script, [each for each in before if each not in unmet])
-        self.was_too_hard |= bool(unmet)
+        self.has_unanswered |= bool(unmet)
+        self.was_too_hard |= bool(unmet) and most_work == math.inf
 
     def _extended(
         self, solution: Solution, facts: Sequence[Term], unmet: dict[Key, Term]
