@@ -103,7 +103,8 @@ def measured(subject, work, options):
         source.write_text(mutant)
         if (survives := passes(work, options.compiler)) is None:
             continue
-        figures.update(mutants=1, killed=not survives, equivalent=survives and name in equivalent)
+        assert survives or name not in equivalent, f"{subject.name} {name} is wrongly labelled"
+        figures.update(mutants=1, killed=not survives, equivalent=name in equivalent)
         if options.survivors and survives and name not in equivalent:
             line = mutant.splitlines()[int(name.partition(":")[0]) - 1].strip()
             print(f"  {subject.name} {name}: {line}", file=sys.stderr)

@@ -21,7 +21,6 @@ from casewright.sources.c.synthesis.running import Runner, Unrunnable
 from casewright.sources.c.synthesis.suites import CSuiteBuilder
 
 _CRITERIA = (*SHORT_CIRCUIT, "path")
-_PROOF_SHARE = 0.5
 
 
 class _Generated(NamedTuple):
@@ -62,7 +61,7 @@ def _criterion(request: Request) -> str:
 def _files(invocation: CInvocation) -> list[ChosenFile]:
     criterion = _criterion(invocation.request)
     scored_by = "masking" if criterion == "path" else criterion
-    scoring = ScoringOptions(scored_by, proof_seconds=invocation.seconds * _PROOF_SHARE)
+    scoring = ScoringOptions(scored_by, proof_seconds=invocation.seconds)
     return [chosen for chosen in invocation.files(scoring) if chosen.functions]
 
 
