@@ -1,6 +1,7 @@
 """Adds calls to a draft, with all the memory, variables and stubs that they need."""
 
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 from casewright.model.c_scripts import Address, FunctionAddress
@@ -51,6 +52,8 @@ from casewright.sources.c.synthesis.harness.value_flow import Use
 MOST_CALLS = 12
 _DEEPEST = 3
 """The pointers that are followed from an argument to make new memory."""
+_MOST_CALLBACKS = 3
+"""Further pointers to functions of one type share these stubs."""
 _ROOM = 64
 """The elements of a buffer whose length nothing states."""
 _MOST_FILLED, _MOST_PARTS = 16, 4
@@ -217,7 +220,7 @@ class Builder:
     def _pointee(self, pointer: Pointer) -> CType:
         type = pointer.type.target
         if isinstance(type, VoidType) and (casts := pointer.usage.casts):
-            type = self._random.choice(casts) if self._happens(0.3) else casts[0]
+            type = self._random.choice(casts) if self._happens(1 - 1 / len(casts)) else casts[0]
         return replace(type, const=False) if type.size else BYTE
 
     def _allocate(self, pointer: Pointer, depth: int) -> None:
@@ -265,7 +268,16 @@ class Builder:
         usable = [each for each in known if each.is_external and each.address_taken]
         if usable and self._happens(0.5):
             return FunctionAddress(self._random.choice(usable).name)
-        return self._stub(f"{name}_stub", type, None)
+        alike = [each for each in self._callbacks if signature(each.type) == signature(type)]
+        if len(alike) >= _MOST_CALLBACKS:
+            return self._random.choice(alike)
+        self._callbacks.append(stub := self._stub(f"{name}_stub", type, None))
+        return stub
+
+    @cached_property
+    def _callbacks(self) -> list[StubDraft]:
+        stubs = (each for each in parts_of(self._draft) if isinstance(each, StubDraft))
+        return [each for each in stubs if each.kind == "callback"]
 
     def _stub(self, name: str, type: FunctionType, procedure: Procedure | None) -> StubDraft:
         usage = self._interface.result_usage(procedure or type)
