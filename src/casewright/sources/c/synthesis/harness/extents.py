@@ -39,8 +39,8 @@ def extent_of(pointer: Pointer) -> Extent:
     if pointer.bound:
         return Extent.BOUND
     if isinstance(target, IntegerType) and (target.const or Use.WRITTEN not in usage.uses):
-        is_bytes = target.size == 1 and is_terminated(usage)
-        if is_bytes or (target.is_plain_char and (usage.is_array or not usage.span)):
+        is_only_passed_on = target.is_plain_char and not (usage.is_array or usage.span)
+        if is_only_passed_on or (target.size == 1 and is_terminated(usage)):
             return Extent.STRING
     is_bytes = isinstance(target, IntegerType) and target.size == 1 and not target.is_boolean
     is_passed_on = is_bytes and (
