@@ -21,6 +21,7 @@ class Minimiser:
         self, searches: Searches, candidates: Candidates, mutants: Sequence[CMutant]
     ) -> None:
         self._searches, self._candidates, self._kept = searches, candidates, searches.kept
+        self._shrunk: set[Candidate] = set()
         self._mutants = {mutant.detected: mutant for mutant in mutants}
 
     def fewest(self, goals: Sequence[CoverageGoal]) -> list[Candidate]:
@@ -48,7 +49,11 @@ class Minimiser:
 
     def shrunk(self, chosen: Sequence[Candidate], goals: Sequence[CoverageGoal]) -> list[Candidate]:
         required = duties([candidate.coverage for candidate in chosen], goals, self._kept)
-        plainer = [self._shrink(chosen[at], sides) for at, sides in required.items()]
+        plainer = [
+            chosen[at] if chosen[at] in self._shrunk else self._shrink(chosen[at], sides)
+            for at, sides in required.items()
+        ]
+        self._shrunk.update(plainer)
         return [
             plainer[at] for at in minimum_cover([c.coverage for c in plainer], goals, self._kept)
         ]

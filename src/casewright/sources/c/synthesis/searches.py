@@ -5,6 +5,7 @@ is open still. The search then goes on from the solver's answers.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -47,7 +48,7 @@ class Searches:
         self.kept, self.obstacles = self._items.kept, ObstacleLog(runner)
         self.harness = Harness(file.host.program)
         self.inputs = InputSearch(self.harness, self.obstacles)
-        unproved = file.rescored(file.recorded, with_proofs=False)
+        self._unproved_file = unproved = file.rescored(file.recorded, with_proofs=False)
         self._unproved = {scope: self._scored(unproved, scope) for scope in scopes}
         self.obligations = {scope: found for scope, found in self._unproved.items() if found}
         """One is `missing` unless the existing tests, a proof or a pragma have settled it."""
@@ -85,6 +86,7 @@ class Searches:
                 with contained(self._file, scope, step):
                     work(scope)
                 self._options.advance(share)
+        self.withdraw_wrong_proofs()
 
     def _search_briefly(self, scope: ParsedScope) -> None:
         self._pursue(scope, _FIRST_RUNS, _FIRST_PATIENCE)
@@ -113,7 +115,12 @@ class Searches:
         return bool(self._open_goals(scope))
 
     def _wanted(self, scope: ParsedScope) -> Coverage:
-        return items_in(self._open_goals(scope))
+        """What the solver should reach. It knows no paths, so it gets the branches of those."""
+        wanted = items_in(self._open_goals(scope))
+        if any(item.kind == "path" for item in wanted):
+            branches = obligations_of(self._unproved_file, scope, self._items, paths=False)
+            return items_in([each.goal for each in branches]) - self.covered - self._refuted
+        return wanted
 
     def _pursue(self, scope: ParsedScope, runs: int, patience: int) -> None:
         scaled = self._options.runs
@@ -185,20 +192,31 @@ class Searches:
         for script in found.values():
             self.inputs.add(script)
 
-    def withdraw_wrong_proofs(self, confirmed: Coverage) -> None:
+    def withdraw_wrong_proofs(self, confirmed: Coverage = frozenset()) -> None:
         """If anything that was ruled out has run, no proof about the unit can be trusted."""
-        seen = self.inputs.corpus.covered | confirmed
-        proved = [
-            (scope, obligation)
-            for scope, obligations in self.obligations.items()
-            for obligation, before in zip(obligations, self._unproved[scope], strict=True)
-            if obligation.status == Status.INFEASIBLE != before.status
-        ]
-        wrong = [scope.name for scope, obligation in proved if meets(obligation.goal, seen)]
-        if wrong := wrong + sorted(function_of(place_of(item)) for item in self._refuted & seen):
-            message = f"nothing is proved here, since a run of `{wrong[0]}` has refuted a proof"
-            self._file.log.warn("unproved", message, self._file.place(1), REPORT_IT)
-            self.obligations = {scope: self._unproved[scope] for scope in self.obligations}
+        seen = confirmed | self.inputs.corpus.covered
+        if not (wrong := next((s for s in self.obligations if self._is_refuted(s, seen)), None)):
+            return
+        message = f"nothing is proved here, since a run of `{wrong.name}` has refuted a proof"
+        self._file.log.warn("unproved", message, self._file.place(wrong.lines.start), REPORT_IT)
+        self._refuted.clear()
+        for scope in self.obligations:
+            self.obligations[scope] = [
+                replace(o, status=Status.MISSING, reason=None)
+                if o.status == Status.INFEASIBLE
+                else o
+                for o in self._unproved[scope]
+            ]
+
+    def _is_refuted(self, scope: ParsedScope, seen: Coverage) -> bool:
+        obligations, against = self.obligations[scope], self._file.engine.against_vector
+        goals = [o.goal for o in obligations if o.status == Status.INFEASIBLE]
+        vectors = sorted(item for item in items_in(goals) & seen if item.kind == "vector")
+        return (
+            any(meets(goal, seen) for goal in goals)
+            or any(against(scope.name, _number(item), item.what) for item in vectors)
+            or not self._refuted.isdisjoint(seen & items_in([o.goal for o in obligations]))
+        )
 
     def why_open(self, scope: ParsedScope, obligation: CodeObligation, confirmed: Coverage) -> str:
         """Why an obligation is neither covered nor proved infeasible."""

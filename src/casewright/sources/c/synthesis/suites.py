@@ -108,13 +108,10 @@ class CSuiteBuilder:
         called, alone = candidate.test.calls[-1].function, candidate.coverage - others
 
         def claim(scope: ParsedScope) -> tuple[bool, bool, bool, bool]:
-            wanted = self._wanted[scope]
-            is_needed, is_used = (
-                not wanted.isdisjoint(alone),
-                not wanted.isdisjoint(candidate.coverage),
-            )
-            detects = any(mutant.detected in alone for mutant in self._mutants[scope])
-            return is_needed, detects, scope.name == called, is_used
+            wanted, mutants = self._wanted[scope], self._mutants[scope]
+            detects = any(mutant.detected in alone for mutant in mutants)
+            is_used = bool(wanted & candidate.coverage)
+            return bool(wanted & alone), detects, scope.name == called, is_used
 
         return max(self._wanted, key=claim)
 
@@ -154,9 +151,8 @@ class CSuiteBuilder:
         obligations = [selection.settled(o, why_open) for o in searches.obligations[scope]]
         mutants = self._mutants[scope]
         if all(obligation.status != Status.UNDECIDED for obligation in obligations):
-            mutants = [
-                mutant for mutant in mutants if mutant.is_reached(confirmed)
-            ]  # The rest is dead.
+            # What no test reaches is then dead or justified.
+            mutants = [mutant for mutant in mutants if mutant.is_reached(confirmed)]
         given = file.unit.preconditions.get(scope.name, ())
         assumptions = tuple(Assumption(f"`{each.text}`", TRUE) for each in given)
         place = file.place(scope.lines.start)
@@ -176,9 +172,8 @@ class CSuiteBuilder:
         """It is above one only where each test makes one call, and nothing else makes any."""
         searches, procedure = self._searches, self._file.host.program.procedures[scope.name]
         scripts = (case.script.script for case in cases if isinstance(case.script, CTest))
-        if searches.harness.interface.calls.callers(procedure) or not all(
-            map(is_single_call, scripts)
-        ):
+        has_callers = searches.harness.interface.calls.callers(procedure)
+        if has_callers or not all(map(is_single_call, scripts)):
             return min(1, len(cases))
         known = confirmed | searches.kept
         goals = (o.goal for o in searches.obligations[scope] if meets(o.goal, known))
