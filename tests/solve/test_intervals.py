@@ -10,6 +10,8 @@ from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import z3_process
 from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver, Model
 from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.solve.smt.linear_relaxation import LinearRelaxation
+from casewright.solve.smt.terms import text_of
 
 TYPES = [MachineInteger(bits, signed) for bits in (1, 3, 8, 32) for signed in (False, True)]
 CONSTANTS = (0, 1, -1, 2, 3, 7, -8, 12, 255, 256, -(2**31))
@@ -72,6 +74,17 @@ def test_values_and_ranges_agree_with_python(seed):
     facts, terms = [smt.equal(*each) for each in inputs], [term for term, _ in pairs]
     model = IncrementalSolver(smt).check(facts, [], terms, allowance(), EFFORT)
     assert [*map(model, terms)] == [value for _, value in pairs]
+    values = "".join(f"(assert (= {text_of(term)} {text_of(value)}))" for term, value in pairs)
+    relaxed = LinearRelaxation(smt).definitions(terms) + values
+    assert z3_process.check(relaxed, "", 60, series=None)[0] == "sat"
+
+
+def test_the_order_of_wide_sums_takes_little_effort():
+    smt, word = IntervalBuilder(Deadline(60)), MachineInteger(64, signed=False)
+    at, size, length = (smt.any_integer(word) for _ in range(3))
+    room, end = smt.wrapped(smt.minus(length, at), word), smt.wrapped(smt.plus(at, size), word)
+    facts = [smt.at_most(at, length), smt.at_most(size, room), smt.less(length, end)]
+    assert IncrementalSolver(smt).check(facts, [], [], allowance(), 100_000) == Core([])
 
 
 def test_a_core_has_the_assumptions_that_conflict_even_after_the_worker_is_lost():

@@ -9,11 +9,15 @@ from typing import NamedTuple
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import z3_process
 from casewright.solve.smt.bit_vectors import width_of
-from casewright.solve.smt.terms import Term, TermBuilder, TermNode, text_of
+from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.solve.smt.linear_relaxation import LinearRelaxation, has_wide_sums
+from casewright.solve.smt.queries import values_in
+from casewright.solve.smt.terms import Term, TermNode, text_of
 
 _AFRESH, _SESSIONS = 0, itertools.count(1)
 _FIRST_EFFORT = 60_000
 """What Z3's incremental solver gets, before the query is simplified and bit-blasted on its own."""
+_LINEAR_EFFORT = 1_000_000
 _WORK_OF_A_QUERY = 2_000
 _PREPROCESSING = (
     "(then simplify propagate-values solve-eqs elim-uncnstr fpa2bv simplify propagate-values"
@@ -45,6 +49,17 @@ class Core(NamedTuple):
     """Those of the assumptions that conflict with the facts. It need not be minimal."""
 
     assumptions: list[Term]
+
+
+class _Query(NamedTuple):
+    facts: Sequence[Term]
+    assumptions: Sequence[Term]
+    asked: Sequence[TermNode]
+    allowance: Allowance
+
+    @property
+    def assertions(self) -> str:
+        return "".join(f"(assert {text_of(fact)})" for fact in self.facts)
 
 
 class _Session:
@@ -83,9 +98,11 @@ class _Session:
 
 
 class IncrementalSolver:
-    def __init__(self, smt: TermBuilder) -> None:
+    def __init__(self, smt: IntervalBuilder) -> None:
         self._smt, self._session = smt, _Session(next(_SESSIONS))
         self._declared = 0
+        self._linear_tries = 3
+        """How often linear arithmetic may yet fail to answer, before it is tried no more."""
         self._defined: set[TermNode] = set()
         self._literals: dict[Term, str] = {}
 
@@ -96,32 +113,77 @@ class IncrementalSolver:
         asked: Iterable[Term],
         allowance: Allowance,
         effort: int,
+        *,
+        may_guess: bool = False,
     ) -> Model | Core | None:
-        """Whether the facts and the assumptions can all hold. None if `effort` does not tell."""
+        """Whether the facts and the assumptions can all hold. None if `effort` does not tell.
+
+        With `may_guess`, a model may be one of linear arithmetic, which does not keep to the rest.
+        """
         if any(fact is False for fact in facts):
             return Core([])
+        nodes = [node for node in dict.fromkeys(asked) if isinstance(node, TermNode)]
+        query = _Query(facts, assumptions, nodes, allowance)
         if allowance.is_spent:
             return None
-        nodes = [node for node in dict.fromkeys(asked) if isinstance(node, TermNode)]
-        lasting = self._definitions([*facts, *assumptions, *nodes]) + self._name(assumptions)
-        literals = [self._literals[each] for each in assumptions]
-        asserted = "".join(f"(assert {text_of(fact)})" for fact in facts)
-        follow_ups = {"sat": f"(get-value ({_concatenated(nodes)}))", "unsat": "(get-unsat-core)"}
-        query = f"{asserted}(check-sat-assuming ({' '.join(literals)}))"
-        first = min(effort, _FIRST_EFFORT)
-        verdict, printed = self._session.ask(lasting, query, follow_ups, allowance, first)
-        if verdict not in ("sat", "unsat") and effort > first and not allowance.is_spent:
-            script = self._smt.script(facts, [*assumptions, *nodes])
-            script += "".join(
-                f"(assert (! {text_of(each)} :named {self._literals[each]}))"
-                for each in assumptions
-            )
-            query = f"{script}(check-sat-using {_PREPROCESSING})"
-            verdict, printed = _Session(_AFRESH).ask("", query, follow_ups, allowance, effort)
+        answer = self._incrementally(query, min(effort, _FIRST_EFFORT))
+        if answer is None and effort > _FIRST_EFFORT and not allowance.is_spent:
+            answer = self._linearly(query, min(effort // 2, _LINEAR_EFFORT))
+            is_trusted = isinstance(answer, Core) or (answer is not None and may_guess)
+            if not is_trusted:
+                answer = None if allowance.is_spent else self._bit_blasted(query, effort)
+        return answer
+
+    def _incrementally(self, query: _Query, effort: int) -> Model | Core | None:
+        lasting = self._definitions([*query.facts, *query.assumptions, *query.asked])
+        lasting += self._name(query.assumptions)
+        literals = " ".join(self._literals[each] for each in query.assumptions)
+        script = f"{query.assertions}(check-sat-assuming ({literals}))"
+        return self._answer(self._session, lasting, script, query, effort)
+
+    def _linearly(self, query: _Query, effort: int) -> Model | Core | None:
+        terms = [*query.facts, *query.assumptions]
+        if not self._linear_tries or not has_wide_sums(self._smt, terms):
+            return None
+        definitions = LinearRelaxation(self._smt).definitions([*terms, *query.asked])
+        script = f"{definitions}{query.assertions}{self._named(query)}(check-sat)"
+        answer = self._answer(_Session(_AFRESH), "", script, query, effort, is_linear=True)
+        self._linear_tries -= answer is None
+        return answer
+
+    def _bit_blasted(self, query: _Query, effort: int) -> Model | Core | None:
+        script = self._smt.script(query.facts, [*query.assumptions, *query.asked])
+        script += f"{self._named(query)}(check-sat-using {_PREPROCESSING})"
+        return self._answer(_Session(_AFRESH), "", script, query, effort)
+
+    def _named(self, query: _Query) -> str:
+        named = ((text_of(each), self._literals[each]) for each in query.assumptions)
+        return "".join(f"(assert (! {text} :named {name}))" for text, name in named)
+
+    def _answer(
+        self,
+        session: _Session,
+        lasting: str,
+        script: str,
+        query: _Query,
+        effort: int,
+        *,
+        is_linear: bool = False,
+    ) -> Model | Core | None:
+        asked = query.asked
+        terms = (
+            " ".join(["true", *(node.text for node in asked)])
+            if is_linear
+            else _concatenated(asked)
+        )
+        follow_ups = {"sat": f"(get-value ({terms}))", "unsat": "(get-unsat-core)"}
+        verdict, printed = session.ask(lasting, script, follow_ups, query.allowance, effort)
         if verdict == "unsat":
             core = set(printed.strip("()").split())
-            return Core([each for each in assumptions if self._literals[each] in core])
-        return Model(_values(nodes, printed)) if verdict == "sat" else None
+            return Core([each for each in query.assumptions if self._literals[each] in core])
+        if verdict == "sat" and is_linear:
+            return Model(dict(zip(asked, map(int, values_in(printed)[1:]), strict=True)))
+        return Model(_values(asked, printed)) if verdict == "sat" else None
 
     def _definitions(self, terms: Iterable[Term]) -> str:
         """The commands that the terms need, and that have not been sent."""

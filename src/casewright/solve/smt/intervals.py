@@ -45,6 +45,13 @@ class IntervalBuilder(BitVectorBuilder):
         self._choices: dict[Term, tuple[Term, int, int]] = {}
         """The test and the two values of each `ite` that chooses between constants."""
         self._floats: dict[Term, float] = {}
+        self.applications: dict[TermNode, tuple[str, tuple[Term, ...]]] = {}
+        """The function and the operands of each node."""
+
+    def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
+        node = super().apply(function, sort, *arguments)
+        self.applications[node] = function, arguments
+        return node
 
     def interval(self, term: Term) -> Interval:
         if not isinstance(term, TermNode):

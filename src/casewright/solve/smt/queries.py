@@ -36,7 +36,7 @@ def find_values(
     verdict, printed = check_sat(smt.script(facts, asked), terms, deadline, None)
     if verdict != "sat":
         return NoValues.IMPOSSIBLE if verdict == "unsat" else NoValues.UNKNOWN
-    return dict(zip(asked, _values_in(printed), strict=True))
+    return dict(zip(asked, values_in(printed), strict=True))
 
 
 def find_solution(
@@ -64,7 +64,7 @@ def find_solution(
     verdict, printed = check_sat(script, terms, deadline, None if goals else series)
     if verdict != "sat" or "root-obj" in printed:
         return NoValues.IMPOSSIBLE if verdict == "unsat" else NoValues.UNKNOWN
-    model = _SmtModel(encoding, dict(zip(asked, _values_in(printed), strict=True)))
+    model = _SmtModel(encoding, dict(zip(asked, values_in(printed), strict=True)))
     return {name: model.decode(value) for name, value in inputs.items()}
 
 
@@ -140,7 +140,7 @@ def _shifted(value: Value, by: int) -> Value:
     return cast(int, value) + by if by else value
 
 
-def _values_in(printed: str) -> list[bool | Fraction]:
+def values_in(printed: str) -> list[bool | Fraction]:
     """The values in `((f0 true) ((< f1 2) false) (f1 (- (/ 1.0 2.0))))`."""
     values: list[bool | Fraction] = []
     depth, words = 0, list[str]()

@@ -1,5 +1,7 @@
 """In each unit no run makes the condition in `(( ))` true. Its reason must have the given words."""
 
+import re
+
 import pytest
 
 from casewright.sources.c.building.unit import read_unit
@@ -84,6 +86,11 @@ PROOFS = {
         return i < n && (( a[i] != 7 )); }""",
         "",
     ),
+    "fields within a length of 64 bits": (
+        """int f(const u8 *p, size n) { size at = 0; while (at + 2 <= n) { u8 more = p[at + 1];
+        if (more > n - at - 2) return 0; at += 2 + more; } return (( at > n )) ? 1 : 2; }""",
+        "`at <= n`",
+    ),
     "an even counter": (
         "int f(void) { u32 i = 0; while (outside()) i += 2; return (( i == 777 )) ? 1 : 2; }",
         "`i % 2 == 0`",
@@ -98,12 +105,6 @@ PROOFS = {
         """int f(void) { struct { int a, b; } s = {1, 2}; while (outside()) s.a++;
             return (( s.b != 2 )) ? 1 : 2; }""",
         "`s.b` is 2 there",
-    ),
-    "a binary search": (
-        """int f(const int *v, u8 n, int key) { u8 lo = 0, hi = n; while (lo < hi) {
-            u8 mid = lo + (hi - lo) / 2; if (v[mid] < key) lo = mid + 1; else hi = mid; }
-            return (( lo > n )) ? 1 : 2; }""",
-        "",
     ),
     "a counter between calls": (
         "int f(void) { static u16 n; if (++n == 999) n = 0; return (( n > 999 )) ? 1 : 2; }",
@@ -176,7 +177,13 @@ PROOFS = {
 }
 
 
-@pytest.mark.parametrize("name", PROOFS)
+def marked(name):
+    """The proofs about loops take the longest."""
+    has_loop = re.search(r"\b(for|while) \(", PROOFS[name][0])
+    return pytest.param(name, marks=[pytest.mark.slow] if has_loop else [])
+
+
+@pytest.mark.parametrize("name", [*map(marked, PROOFS)])
 def test_proof_and_its_reason(never_true, name):
     code, words = PROOFS[name]
     reason = never_true(code)

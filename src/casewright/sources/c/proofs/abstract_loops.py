@@ -1,6 +1,7 @@
 """Unrolls a loop that ends by itself, and else stands for all its later turns by one."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver
 from casewright.solve.smt.intervals import IntervalBuilder
@@ -10,6 +11,7 @@ from casewright.sources.c.proofs.effects import Effects
 from casewright.sources.c.proofs.events import LoopBound, LoopSite
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.invariants import Invariant, places_of
+from casewright.sources.c.proofs.operands import nodes_in
 from casewright.sources.c.proofs.places import places_in
 from casewright.sources.c.proofs.plans import Context, Plan
 from casewright.sources.c.proofs.recorder import Gap
@@ -22,7 +24,7 @@ OPEN_TURNS = (5, 9, 17, 33)
 _SAMPLED_TURNS = 2
 _MOST_ATOMS = 6
 _MOST_TERMS = 8_000
-_EFFORT = 2_000_000
+_EFFORT = 700_000
 _MOST_PLACES = 12
 
 
@@ -62,6 +64,7 @@ class AbstractExecutor(CallAbstraction):
         frame, events = self.frames[-1], len(self.events)
         waiting = {label: [*states] for label, states in frame.waiting.items()}
         discarded, size = self.discarded_terms, self.smt.size
+        least_work = self._allowance.work - _EFFORT
         state, ends, open_turns = State(start.guard, start.memory.copy()), list[State | None](), 1
         for turns in range(2, MOST_TURNS):
             if not self.is_affordable or self.smt.size > size + _MOST_TERMS:
@@ -79,7 +82,7 @@ class AbstractExecutor(CallAbstraction):
                 if isinstance(answer, Core):
                     self.events.append(LoopBound(site, turns))
                     return ends
-                if not answer:
+                if not answer or self._allowance.work < least_work:
                     break
             if open_turns == OPEN_TURNS[-1]:
                 is_bounded = _close_in(gaps, self.gaps, is_exact=False)
@@ -119,7 +122,9 @@ class AbstractExecutor(CallAbstraction):
         written = [*effects.written]
         if effects.calls_outside or effects.calls_pointer:
             written += self.callbacks(may_reenter=effects.calls_pointer).written
-        used = [p for v in effects.used if self._is_visible(v) for p in places_in(v)]
+        inner = _declared_in(site)
+        outer = (v for v in effects.used if self._is_visible(v) and v not in inner)
+        used = [place for variable in outer for place in places_in(variable)]
         changed = [p for p in used if any(map(p.extent.overlaps, written))]
         guesses = self.facts.candidates_in(site.procedure)
         steady = (p.extent.variable for p in used if p not in changed)
@@ -131,13 +136,32 @@ class AbstractExecutor(CallAbstraction):
             if guesses.is_tested(place)
         ]
         changed = [*changed, *(pointees if effects.writes_exposed else ())][:_MOST_PLACES]
-        partners = (p for p in guesses.compared_with(changed) if not p.is_pointee or p in pointees)
+        partners = (
+            p
+            for p in guesses.compared_with(changed)
+            if p.extent.variable not in inner and (not p.is_pointee or p in pointees)
+        )
         fixed = [p for p in (*partners, *used) if p not in changed]
         candidates = guesses.about(changed, [*dict.fromkeys(fixed)][:_MOST_PLACES], _MOST_ATOMS)
         if self.context is Context.OUTSIDE_CALL and self.knows_statics:
             near = set(self.facts.state_near({each.variable: None for each in written}))
             candidates += (each for each in self.facts.state_candidates if each[0].place in near)
         return [*dict.fromkeys(candidates)]
+
+
+def _declared_in(site: LoopSite) -> set[ir.Variable]:
+    """The automatic variables that only a loop names, which carry nothing from turn to turn."""
+
+    def names(code: Sequence[ir.Instruction]) -> Counter[ir.Variable]:
+        targets = (each.target for each in nodes_in(code) if isinstance(each, ir.AddressOf))
+        return Counter(
+            v for v in targets if isinstance(v, ir.Variable) and v.storage == "automatic"
+        )
+
+    inside = names(site.loop.body)
+    return {*inside}.difference(
+        names(site.procedure.body or ()) - inside, site.procedure.parameters
+    )
 
 
 def _close_in(before: Mapping[int, Gap], after: Mapping[int, Gap], *, is_exact: bool) -> bool:

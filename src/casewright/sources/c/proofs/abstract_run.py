@@ -156,7 +156,13 @@ class AbstractRun:
     # Queries
 
     def find(
-        self, term: Term, asked: Iterable[Term], allowance: Allowance, effort: int = EFFORT
+        self,
+        term: Term,
+        asked: Iterable[Term],
+        allowance: Allowance,
+        effort: int,
+        *,
+        may_guess: bool = False,
     ) -> Found | Core | None:
         """A model of a term that `at` has made, or the premises that rule it out."""
         later = [
@@ -165,7 +171,7 @@ class AbstractRun:
         asked = [self._time, *asked, *(v for _, _, v in self._violations), *(g for _, g in later)]
         while True:
             answer = self.executor.solver.check(
-                [term], [*self.premises()], asked, allowance, effort
+                [term], [*self.premises()], asked, allowance, effort, may_guess=may_guess
             )
             if not isinstance(answer, Model):
                 return answer

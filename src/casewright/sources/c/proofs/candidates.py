@@ -129,9 +129,10 @@ class Candidates:
         )
         atoms = [atom for _, atom in ranked]
         single = [*(bound for place in changed for bound in self._bounds(place)), *orders, *atoms]
+        varying = [atom for atom in atoms if any(place in changed for place in atom.places)]
         pairs = (
             (first, second)
-            for a, b in combinations(atoms[:most_paired], 2)
+            for a, b in combinations(varying[:most_paired], 2)
             if a.places != b.places or "&" in (a.operator, b.operator)
             for first in (a, a.negated)
             for second in (b, b.negated)

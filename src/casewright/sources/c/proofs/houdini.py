@@ -3,13 +3,13 @@
 It is Houdini (Flanagan and Leino, 2001), over the loops of a run and the static state at once.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
 from casewright.solve.smt.incremental import Allowance, Core
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term
-from casewright.sources.c.proofs.abstract_run import EFFORT, AbstractRun
+from casewright.sources.c.proofs.abstract_run import EFFORT, AbstractRun, Found
 from casewright.sources.c.proofs.events import InvariantPoint
 from casewright.sources.c.proofs.invariants import Atom, Invariant, strongest
 from casewright.sources.c.proofs.places import Place
@@ -48,36 +48,50 @@ def _weaken(run: AbstractRun, checks: Checks, allowance: Allowance) -> None:
     asked = [
         term for _, each in checks for term in (run.reached(each.guard), *each.values.values())
     ]
+    may_guess = True  # A wrong guess costs a candidate, and never proves one.
     while True:
         current = {scope: strongest(each) for scope, each in run.invariants.items()}
-        broken = run.smt.any_(
-            breaking(run, time, each, current[each.scope]) for time, each in checks
-        )
-        if isinstance(
-            found := run.find(broken, asked, allowance, min(EFFORT, allowance.work // 3)), Core
-        ):
+        broken = (breaking(run, time, each, current[each.scope]) for time, each in checks)
+        effort = min(EFFORT, allowance.work // 2)
+        found = run.find(run.smt.any_(broken), asked, allowance, effort, may_guess=may_guess)
+        if isinstance(found, Core):
             return
         if not found:
             _give_up(run, checks)
-            continue
-        for time, point in checks:
+        elif not _drop_refuted(run, checks, found):  # The guess was wrong about some bits.
+            may_guess = _drop(run, checks, _tests_bits)
+
+
+def _drop_refuted(run: AbstractRun, checks: Checks, found: Found) -> bool:
+    """Drop the candidates that a model breaks, and say whether there were any."""
+    count = sum(map(len, run.invariants.values()))
+    for time, point in checks:
+        if time <= found.horizon and found.model(run.reached(point.guard)):
+            values = {place: found.model(term) for place, term in point.values.items()}
             invariants = run.invariants[point.scope]
-            if time <= found.horizon and found.model(run.reached(point.guard)):
-                values = {place: found.model(term) for place, term in point.values.items()}
-                invariants[:] = true_of(run.smt, invariants, values)
+            invariants[:] = true_of(run.smt, invariants, values)
+    return sum(map(len, run.invariants.values())) < count
 
 
 def _give_up(run: AbstractRun, checks: Checks) -> None:
     """Drop the candidates that are hard to check, or if there are none, all that are checked."""
-    checked = {
-        (point.scope, each)
-        for _, point in checks
-        for each in run.invariants[point.scope]
-        if each[0].place in point.values
-    }
-    hard = {(s, i) for s, i in checked if i[1:] or i[0].places[1:] or i[0].operator == "%"}
-    for scope, invariants in run.invariants.items():
-        invariants[:] = [each for each in invariants if (scope, each) not in (hard or checked)]
+    if not _drop(
+        run, checks, lambda each: bool(each[1:] or each[0].places[1:]) or _tests_bits(each)
+    ):
+        _drop(run, checks, lambda _: True)
+
+
+def _tests_bits(invariant: Invariant) -> bool:
+    return any(atom.operator in ("&", "%") for atom in invariant)
+
+
+def _drop(run: AbstractRun, checks: Checks, is_dropped: Callable[[Invariant], bool]) -> bool:
+    """Drop some of the candidates that are checked, and say whether there were any."""
+    count = sum(map(len, run.invariants.values()))
+    for _, point in checks:
+        every = run.invariants[point.scope]
+        every[:] = [i for i in every if not (i[0].place in point.values and is_dropped(i))]
+    return sum(map(len, run.invariants.values())) < count
 
 
 def true_of(
