@@ -14,6 +14,7 @@ from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.running import Runner
 from casewright.sources.c.synthesis.runs import vector_item
 from casewright.sources.c.synthesis.search.input_search import InputSearch
+from casewright.sources.c.synthesis.search.shrinking import shrunk
 
 from support.c_programs import needs_cc
 
@@ -145,7 +146,12 @@ def found(unit, harness, runner, function):
     item = vector_item(function, len(decisions) - 1, "T" * len(decisions[-1].conditions))
     search = InputSearch(harness, runner)
     search.pursue([goal_of(item)], runs=6000, patience=6000)
-    return search.shrink(search.corpus.covering(item)[0].script, lambda run: item in run.coverage)
+
+    def still_covers(script):
+        run = runner.run(script)
+        return not run.fault and item in run.coverage
+
+    return shrunk(search.corpus.covering(item)[0].script, still_covers, harness, tries=150)
 
 
 def arguments(script):

@@ -1,16 +1,13 @@
 """Adds calls to a draft, with all the memory, variables and stubs that they need."""
 
 from dataclasses import replace
-from functools import cached_property
 from random import Random
 
-from casewright.model.c_scripts import Address, FunctionAddress
+from casewright.model.c_scripts import Address
 from casewright.model.c_types import (
     ArrayType,
     CType,
     FunctionType,
-    IntegerType,
-    PointerType,
     RecordLayout,
     RecordType,
     VoidType,
@@ -26,9 +23,7 @@ from casewright.sources.c.synthesis.harness.drafts import (
     Number,
     Numbers,
     Pointer,
-    ReplyDraft,
     Struct,
-    StubDraft,
     Union,
     element_type,
     fitted,
@@ -42,18 +37,16 @@ from casewright.sources.c.synthesis.harness.script_reading import (
     BYTE,
     ELEMENT,
     link_bounds,
-    written_through,
     zero_of,
 )
-from casewright.sources.c.synthesis.harness.stubbing import allocator_like
-from casewright.sources.c.synthesis.harness.usage import Usage
+from casewright.sources.c.synthesis.harness.stub_builder import StubBuilder
 from casewright.sources.c.synthesis.harness.value_flow import Use
 
 MOST_CALLS = 12
 _DEEPEST = 3
 """The pointers that are followed from an argument to make new memory."""
-_MOST_CALLBACKS = 3
-"""Further pointers to functions of one type share these stubs."""
+_AMPLE_BLOCKS = 30
+"""With each so many new blocks, one pointer fewer is followed."""
 _ROOM = 64
 """The elements of a buffer whose length nothing states."""
 _MOST_FILLED, _MOST_PARTS = 16, 4
@@ -81,6 +74,8 @@ class Builder:
         self._enclosing: list[RecordLayout] = []
         """The structs that are being filled. A pointer to one of their kind is a link of a list."""
         self.numbers = RandomNumbers(random, interface.constants(subject))
+        self.stubs = StubBuilder(interface, draft, random, self._happens, self.value)
+        self._blocks = 0
 
     def _happens(self, chance: float) -> bool:
         return self._plain_length is None and self._random.random() < chance
@@ -104,7 +99,7 @@ class Builder:
             self.assign_inputs(call)
         for callee in interface.stubbed(procedure):
             if callee.name not in self._draft.stubs:
-                self._draft.stubs[callee.name] = self._stub(callee.name, callee.type, callee)
+                self._draft.stubs[callee.name] = self.stubs.stub(callee.name, callee.type, callee)
         for address, type in interface.registers(procedure).items():
             if address not in self._draft.registers:
                 field = Field(f"register_{address:x}", type, interface.register_usage(address))
@@ -160,20 +155,21 @@ class Builder:
         """Give a pointer a new target."""
         uses, random = pointer.usage.uses, self._random
         pointer.target, pointer.offset = None, 0
+        deepest = max(_DEEPEST - self._blocks // _AMPLE_BLOCKS, depth if call else 0)
         is_link = depth > 0 and layout_at(pointer.type) in self._enclosing
-        is_null = (is_link and depth >= _DEEPEST) or self._happens(0.1 + is_link * depth / 4)
+        is_null = (is_link and depth >= deepest) or self._happens(0.1 + is_link * depth / 4)
         if pointer.is_end or (is_null and Use.TESTED in uses) or (depth > 0 and not uses):
             return
         if isinstance(pointer.type.target, FunctionType):
-            pointer.target = self._function(pointer.name, pointer.type.target)
+            pointer.target = self.stubs.function(pointer.name, pointer.type.target)
         elif pointer.usage.known_targets and self._happens(0.3):
             pointer.target = Address(random.choice(pointer.usage.known_targets).name)
         elif call and (layout := layout_at(pointer.type)) and self._happens(0.6):
             pointer.target = self._constructed(pointer, layout, call, depth)
-        if not pointer.target and (depth > _DEEPEST or self._happens(0.08)):
+        if not pointer.target and (depth > deepest or self._happens(0.08)):
             shared = self.targets_for(pointer, call)
             pointer.target = random.choice(shared) if shared else None
-        if not pointer.target and depth <= _DEEPEST:
+        if not pointer.target and depth <= deepest:
             self._allocate(pointer, depth)
 
     def targets_for(self, pointer: Pointer, call: Call | None) -> list[Block | Call]:
@@ -207,7 +203,8 @@ class Builder:
             return random.choice(made)
         if len(calls) >= MOST_CALLS or depth >= 2:
             return None
-        initialisers = self._interface.initialisers(layout)
+        is_single = extent_of(pointer) is Extent.SINGLE
+        initialisers = self._interface.initialisers(layout) if is_single else []
         if initialisers and all(each is not call.procedure for each, _ in initialisers):
             field = Field(pointer.name, self._pointee(pointer), pointer.usage.pointee)
             block = Block(pointer.name, zero_of(field, self._interface))
@@ -230,7 +227,7 @@ class Builder:
         if extent is not Extent.SINGLE or is_untyped:
             type = ArrayType(size=type.size * max(length, 1), element=type, length=max(length, 1))
         content = zero_of(Field(pointer.name, type, pointer.usage.pointee), self._interface)
-        pointer.target = Block(pointer.name, content)
+        pointer.target, self._blocks = Block(pointer.name, content), self._blocks + 1
         self.fill(content, depth + 1)
         if isinstance(buffer := buffer_at(pointer), Numbers) and buffer.element.size == 1:
             if pointer.usage.strings and self._happens(0.3):
@@ -261,73 +258,3 @@ class Builder:
         if self._plain_length is not None:
             return max(self._plain_length, spanned)
         return self._random.choice((0, 1, 2, 3, 4, 4, 6, 8, 8, 12, 16, 32, spanned))
-
-    def _function(self, name: str, type: FunctionType) -> StubDraft | FunctionAddress:
-        """A stub, or a function of the right type that a user of the unit could name."""
-        known = self._interface.calls.of_type(type)
-        usable = [each for each in known if each.is_external and each.address_taken]
-        if usable and self._happens(0.5):
-            return FunctionAddress(self._random.choice(usable).name)
-        alike = [each for each in self._callbacks if signature(each.type) == signature(type)]
-        if len(alike) >= _MOST_CALLBACKS:
-            return self._random.choice(alike)
-        self._callbacks.append(stub := self._stub(f"{name}_stub", type, None))
-        return stub
-
-    @cached_property
-    def _callbacks(self) -> list[StubDraft]:
-        stubs = (each for each in parts_of(self._draft) if isinstance(each, StubDraft))
-        return [each for each in stubs if each.kind == "callback"]
-
-    def _stub(self, name: str, type: FunctionType, procedure: Procedure | None) -> StubDraft:
-        usage = self._interface.result_usage(procedure or type)
-        nothing = ReplyDraft(zero_of(Field(name, type.result, usage), self._interface))
-        stub = StubDraft(name, type, "callback", usage, allocator_like(name, type), nothing)
-        if procedure:
-            stub.kind = "library" if procedure.is_library else "missing"
-        nothing.forwards = bool(stub.forwards_to)
-        if not stub.forwards_to:
-            stub.otherwise = self.reply(stub)
-        return stub
-
-    def reply(self, stub: StubDraft) -> ReplyDraft:
-        """What a stub might do in one call."""
-        field = Field(f"{stub.name}_result", stub.type.result, stub.result_usage)
-        if stub.forwards_to:
-            return ReplyDraft(zero_of(field, self._interface), forwards=not self._happens(0.5))
-        may_be_zero = isinstance(field.type, IntegerType) or Use.TESTED in field.usage.uses
-        is_zero = may_be_zero and self._happens(0.4)
-        reply = ReplyDraft(zero_of(field, self._interface) if is_zero else self.value(field, 2))
-        for position, type in enumerate(stub.type.parameters):
-            if (
-                _is_output(type)
-                and not self._happens(0.2)
-                and (part := self._write(stub, position))
-            ):
-                reply.writes[position] = part
-        return reply
-
-    def _write(self, stub: StubDraft, position: int) -> Numbers | Array | None:
-        element = written_through(stub.type.parameters[position])
-        usage: Usage = self._interface.written_usage(stub.name, position)
-        room = self._interface.room(stub.name, position)
-        if room is None and isinstance(element, RecordType) and not self._happens(0.2):
-            return None  # It is more likely a handle than a result.
-        has_length = any(isinstance(each, IntegerType) for each in stub.type.parameters)
-        if room is None and element is BYTE and not has_length:
-            return None
-        if room is not None:
-            length = min(room // element.size, _ROOM)
-        else:
-            length = (
-                self._random.choice((1, 2, 4, 8, 16)) if self._happens(element.size == 1) else 1
-            )
-        type = ArrayType(size=length * element.size, element=element, length=length)
-        written = self.value(Field(stub.name, type, usage), 2)
-        return written if isinstance(written, Numbers | Array) else None
-
-
-def _is_output(parameter: CType) -> bool:
-    if not isinstance(parameter, PointerType) or parameter.target.const:
-        return False
-    return bool(parameter.target.size) or isinstance(parameter.target, VoidType)

@@ -25,7 +25,7 @@ class Harness:
         There are none for a static function that nothing calls.
         """
         procedure = self.interface.program.procedures[function]
-        return [each.name for each in self.interface.calls.entries(procedure)]
+        return [each.name for each in self.interface.entries(procedure)]
 
     def first_scripts(self, function: str, length: int = 8) -> list[CScript]:
         """A plain call of each of its nearest entries, whose numbers are left to be chosen.
@@ -42,7 +42,7 @@ class Harness:
         builder.add_call(entry, 0)
         for stub in parts_of(draft):
             if isinstance(stub, StubDraft) and not stub.forwards_to:
-                stub.replies = [builder.reply(stub) for _ in range(_PLAIN_REPLIES)]
+                stub.replies = [builder.stubs.reply(stub) for _ in range(_PLAIN_REPLIES)]
                 if (
                     isinstance(last := stub.otherwise.result, Pointer)
                     and Use.TESTED in last.usage.uses

@@ -148,10 +148,18 @@ def _broken_contracts(draft: Draft, fault: Fault, interface: Interface) -> Itera
                     yield "each enumeration has one of its named values"
             case StubDraft(forwards_to=None) if _answers(part, fault):
                 yield f"`{part.name}` gives only the results that it is meant to"
-    if is_null and len(calls) > 1:
+    is_unprepared = len(
+        interface.sharing_state(calls[-1].procedure)
+    ) > 1 and not _fails_to_allocate(draft)
+    if is_null and (len(calls) > 1 or is_unprepared):
         yield "its functions are called in the right order, and their results are tested"
     if is_null and any(isinstance(each, Pointer) and each.target is None for each in parts):
         yield "the pointers in what it is given are not null"
+
+
+def _fails_to_allocate(draft: Draft) -> bool:
+    allocators = (each for each in draft.stubs.values() if each.forwards_to)
+    return any(not reply.forwards for stub in allocators for reply in stub.replies)
 
 
 def _is_made_up(pointer: Pointer, draft: Draft, interface: Interface) -> bool:

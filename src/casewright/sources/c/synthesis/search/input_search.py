@@ -5,9 +5,8 @@ It is bounded by counted runs and draws from a seeded generator, so load does no
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from random import Random
 
 from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, items_in, meets
@@ -25,7 +24,7 @@ from casewright.sources.c.synthesis.search.crashes import (
     unstated_buffers,
 )
 from casewright.sources.c.synthesis.search.mutation import Mutation
-from casewright.sources.c.synthesis.search.shrinking import shrunk, trimmed
+from casewright.sources.c.synthesis.search.shrinking import trimmed
 
 _SANITIZED_COST = 4
 _STEPS_TO_READ, _STEPS_TO_RUN = 1_000, 25_000
@@ -57,7 +56,7 @@ class InputSearch:
         """Search until the goals are met, or about so many runs are spent.
 
         A decision or a statement is given up after `patience` runs that were aimed at it, with no
-        new coverage in its function. So a second call goes on where the first has stopped.
+        new coverage in its function.
         """
         end, effort = self.spent + runs, Counter[Place]()
         known = -1
@@ -200,18 +199,3 @@ class InputSearch:
     def crashes(self) -> list[Crash]:
         """The smallest script for each place and kind of fault, in the order of the source."""
         return self._crash_log.crashes()
-
-    def shrink(self, script: CScript, holds: Callable[[Run], bool], tries: int = 150) -> CScript:
-        """A plainer script with no fault, of whose run something still holds."""
-
-        def is_good(candidate: CScript, *, sanitized: bool) -> bool:
-            run = self._run(candidate)
-            return not run.fault and holds(run) and (not sanitized or self._is_clean(candidate))
-
-        best = shrunk(script, partial(is_good, sanitized=False), self._harness, tries)
-        if best is script or self._is_clean(best):
-            return best
-        return shrunk(script, partial(is_good, sanitized=True), self._harness, tries)
-
-    def _is_clean(self, script: CScript) -> bool:
-        return self._run(script, sanitized=True).fault is None

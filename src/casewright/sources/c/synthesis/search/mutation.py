@@ -240,13 +240,13 @@ class Mutation:
         random = self._random
         stub, count = random.choice(called)
         if not stub.forwards_to and random.random() < 0.25:
-            stub.otherwise = self._builder.reply(stub)
+            stub.otherwise = self._builder.stubs.reply(stub)
             del stub.replies[random.choice((0, random.randint(0, len(stub.replies)))) :]
             return True
         count = min(count, _MOST_REPLIES)
         at = random.choice((random.randrange(count), count - 1))
         _extend_replies(stub, at + 1)
-        stub.replies[at] = self._builder.reply(stub)
+        stub.replies[at] = self._builder.stubs.reply(stub)
         if stub.forwards_to:
             stub.replies[at].forwards = False
         return True

@@ -1,6 +1,5 @@
 """Makes a script as plain as it can be while something still holds of it."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,7 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 from casewright.model.c_scripts import CScript
-from casewright.model.c_types import IntegerType, PointerType
+from casewright.model.c_types import PointerType
 from casewright.sources.c.synthesis.harness.drafts import (
     Array,
     Block,
@@ -21,7 +20,6 @@ from casewright.sources.c.synthesis.harness.drafts import (
     StubDraft,
     cells_of,
     copy_of,
-    fitted,
     parts_of,
 )
 from casewright.sources.c.synthesis.harness.extents import (
@@ -37,9 +35,7 @@ from casewright.sources.c.synthesis.harness.extents import (
 )
 from casewright.sources.c.synthesis.harness.harness import Harness
 from casewright.sources.c.synthesis.harness.value_flow import Use
-
-_MOST_CONSTANTS = 4
-"""The code's own numbers that are tried in place of one number."""
+from casewright.sources.c.synthesis.search.plain_numbers import is_character, plainer_than
 
 
 class _Spent(Exception):
@@ -92,7 +88,7 @@ class _Shrinker:
     def zero_numbers(self) -> None:
         """Text is left to be shortened, since a zero would end it."""
         cells = cells_of(self._parts)
-        self._zero([cell for cell in cells if cell.value and not _is_character(cell)])
+        self._zero([cell for cell in cells if cell.value and not is_character(cell)])
 
     def shorten_arrays(self) -> None:
         self._for_each(Numbers | Array, self._shorten)
@@ -301,7 +297,7 @@ class _Shrinker:
     def _simplify(self, cells: list[Cell]) -> bool:
         if cells[0].owner not in self._live:
             return False
-        for number in _plainer(cells[0]):
+        for number in plainer_than(cells[0]):
             for cell in cells:
                 cell.set(number)
             if self._keep():
@@ -318,39 +314,3 @@ _CHANGING = frozenset(
 
 def _detached(value: object) -> object:
     return value.copy() if isinstance(value, list | dict) else value
-
-
-def _is_character(cell: Cell) -> bool:
-    return isinstance(cell.type, IntegerType) and cell.type.is_plain_char
-
-
-def _plainer(cell: Cell) -> list[int | float]:
-    """The numbers that would read better than the one in a cell, the best first."""
-    value, type = cell.value, cell.type
-    if value == 0:
-        return [0] if math.copysign(1, value) < 0 else []
-    candidates: list[int | float]
-    if isinstance(type, IntegerType) and type.enumerators:
-        named = [number for _, number in type.enumerators]
-        candidates = [*named[:6], max(named) + 1] if value not in named else []
-    elif _is_character(cell):
-        is_printable = ord(" ") <= value <= ord("~")
-        candidates = [*b"a1"] if is_printable else [*b"aA1 "]
-    else:
-        candidates = [1, *_smaller(value, cell)]
-    values = [*dict.fromkeys(fitted(each, cell.machine) for each in candidates)]
-    return values[: values.index(value)] if value in values else values
-
-
-def _smaller(value: int | float, cell: Cell) -> list[int | float]:
-    """Numbers of the same sign: round ones, and those at the limits that the code sets."""
-    sign, size = (-1 if value < 0 else 1), (abs(value) if math.isfinite(value) else math.inf)
-    constants = (fitted(each, cell.machine) for each in cell.owner.usage.numbers)
-    limits = {n + step for n in constants for step in (0, sign) if 1 < sign * (n + step) <= size}
-    sizes = [1, 2, 3, 10, 100, 1000, *sorted(map(abs, limits))[-_MOST_CONSTANTS:]]
-    smaller = sorted(each for each in sizes if each <= size)
-    if size != math.inf and size not in smaller:
-        rounded = [float(f"{size:.{digits}e}") for digits in range(2)]
-        power = 10.0 ** min(math.floor(math.log10(size)), 300)
-        smaller += [*([0.5, 0.1] if size < 1 else []), power, *rounded]
-    return [sign * each for each in smaller]
