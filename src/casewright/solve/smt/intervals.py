@@ -45,7 +45,7 @@ class IntervalBuilder(BitVectorBuilder):
         self._choices: dict[Term, tuple[Term, int, int]] = {}
         """The test and the two values of each `ite` that chooses between constants."""
         self._floats: dict[Term, float] = {}
-        self.applications: dict[TermNode, tuple[str, tuple[Term, ...]]] = {}
+        self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
         """The function and the operands of each node."""
 
     def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
