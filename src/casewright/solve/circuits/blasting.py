@@ -42,12 +42,11 @@ _CONSTANT = re.compile(r"\(_ bv(\d+) \d+\)|\(\(_ to_fp \d+ \d+\) #(x\w+)\)")
 
 
 class InputBuilder(IntervalBuilder):
-    """Builds terms over inputs, and remembers how. Its other fresh constants are unknowns."""
+    """Builds terms over inputs. Its other fresh constants are unknowns."""
 
     def __init__(self, deadline: Deadline, budget: WorkBudget) -> None:
         super().__init__(deadline)
         self.budget, self._overdraft = budget, 0.0
-        self.applications: dict[Term, tuple[str, tuple[Term, ...]]] = {}
         self.inputs: dict[TermNode, int] = {}
         """Each with the bits that it should keep if it can."""
         self.ranks: dict[TermNode, int] = {}
@@ -63,9 +62,7 @@ class InputBuilder(IntervalBuilder):
 
     def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
         self.spend(_TERM)
-        node = super().apply(function, sort, *arguments)
-        self.applications[node] = function, arguments
-        return node
+        return super().apply(function, sort, *arguments)
 
     def input(self, integer: MachineInteger, preferred: int, rank: int = 0) -> Term:
         term = self.any_integer(integer)
