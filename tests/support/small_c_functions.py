@@ -37,34 +37,43 @@ static int oracle_decision(int line, int value) {
 
 
 class RandomFunction:
-    """The function `name`, and a static one that it calls. They have no undefined behaviour."""
+    """The function `name`, and a static one that it calls. They have no undefined behaviour.
+
+    One with state shares that with `name_event`, which `name_outside` may call back.
+    """
 
     def __init__(self, name, seed):
         self.name, self._random = name, random.Random(seed)
         self._has_state = self._random.random() < 0.4
-        self._loops = 0
+        self._labels = 0
         self._lines = self._whole()
 
     def _whole(self):
         name, choice = self.name, self._random.choice
-        self._variables, self._callee = ["a", "b"], None
+        state = [f"{name}_state", f"{name}_s.mode", f"{name}_s.flag"] * self._has_state
+        self._variables, self._special = ["a", "b", *state], []
         helper = self._block(2, depth=1)
+        self._variables = ["a", *state * 2]
+        event = [f"void {name}_event(_Bool a) {{ const int b = 1;", *self._block(2, depth=1), "}"]
         inputs = f"{choice(_TYPES)} a" + f", {choice(_TYPES)} b" * (not self._has_state)
         self._variables = ["a", "b", "x", "y", "*p", "cells[a & 3]", "cells[1]", "bits.low"]
-        self._variables += ["bits.high", *[f"{name}_state"] * 4 * self._has_state]
-        self._callee = f"{name}_helper"
+        self._variables += ["bits.high", *state * 3]
+        self._special = ["call", "point", "goto", *["outside"] * self._has_state]
         return [
             f"static unsigned char {name}_state;",
+            f"static struct {{ unsigned mode : 2, flag : 1; }} {name}_s;",
+            f"void {name}_outside(void);",
             f"static unsigned char {name}_helper(unsigned char a, signed char b) {{",
             *helper,
             "return a ^ b; }",
+            *(line.replace("return 0;", "return;") for line in event if self._has_state),
             f"int {name}({inputs}) {{",
             f"{choice(_TYPES)} b = {name}_state;" * self._has_state,
             f"unsigned char x = {choice('ab01')}, cells[4] = {{1, a}}, *p = &x;",
-            f"{choice(_TYPES)} y = {self._callee}(a, {choice('b1')});",
+            f"{choice(_TYPES)} y = {name}_helper(a, {choice('b1')});",
             "struct { unsigned low : 3; signed int high : 4; } bits = {a, b};",
             *self._block(5, depth=2),
-            "return x + y + cells[1]; }",
+            "end: return x + y + cells[1]; }",
         ]
 
     def _number(self, depth=2):
@@ -108,7 +117,7 @@ class RandomFunction:
             "leave",
             *["if", "if", "else", "loop", "switch"] * bool(depth),
         ]
-        match choice([*kinds, *["call", "point"] * bool(self._callee)]):
+        match choice([*kinds, *self._special]):
             case "set":
                 return [f"{target} = {choice([self._number(), choice(_CONSTANTS)])};"]
             case "step":
@@ -116,11 +125,16 @@ class RandomFunction:
                     choice([f"({target})++;", f"({target})--;", f"{target} += {choice('ab2')};"])
                 ]
             case "call":
-                return [f"y = {self._callee}({self._number()}, {self._number()});"]
+                callee = f"({choice(['', '', '*'])}{self.name}_helper)"
+                return [f"y = {callee}({self._number()}, {self._number()});"]
+            case "outside":
+                return [f"{self.name}_outside();"]
+            case "goto":
+                return [f"if ({self._decision()})", "goto end;"]
             case "point":
-                return [
-                    f"p = {choice(['&x', 'cells + 1', '&cells[b & 3]', '(unsigned char *)&y'])};"
-                ]
+                places = ["&x", "cells + 1", "&cells[b & 3]", "(unsigned char *)&y"]
+                places += [f"&{self.name}_state"] * 2 * self._has_state
+                return [f"p = {choice(places)};"]
             case "leave":
                 jump = choice(["return 0;", *["break;", "continue;"] * in_loop])
                 return [f"if ({self._decision()})", jump]
@@ -141,15 +155,21 @@ class RandomFunction:
 
     def _loop(self, depth):
         """A loop that ends, after as many turns as an input says or after a fixed number."""
-        self._loops += 1
-        counter, body = f"n{self._loops}", self._block(2, 0, in_loop=True)
-        start = self._random.choice(["3", "40", "a & 7", "a" if depth == 2 else "b & 3"])
-        return [
-            f"for (unsigned char {counter} = {start};",
-            f"⟦«1‖{counter} > 0»⟧; {counter}--) {{",
-            *body,
-            "}",
-        ]
+        choice, self._labels = self._random.choice, self._labels + 1
+        counter, form = f"n{self._labels}", choice(["for", "for", "do", "goto"])
+        start = choice(["3", "a & 7", *(["40", "a"] if depth == 2 else ["b & 3"])])
+        inner = depth - 1 if start in ("3", "a & 7") else 0
+        body = self._block(2, inner, in_loop=form != "goto")
+        if form == "for":
+            header = f"for (unsigned char {counter} = {start};"
+            return [header, f"⟦«1‖{counter} > 0»⟧; {counter}--) {{", *body, "}"]
+        first = f"{{ unsigned char {counter} = {start};"
+        test = f"⟦«1‖{counter}-- > 0» && «3‖{self._number()} != {choice(_CONSTANTS)}»⟧"
+        if form == "do":
+            return [first, "do {", *body, f"}} while ({test}); }}"]
+        into = [f"if ({self._decision()})", f"goto test_{counter};"]
+        back = [f"test_{counter}:", f"if ({test})", f"goto turn_{counter}; }}"]
+        return [first, *into, f"turn_{counter}: ;", *body, *back]
 
     @property
     def text(self):
@@ -167,14 +187,23 @@ class RandomFunction:
         if not self._has_state:
             return f"for (int n = 0; n < 65536; n++) {name}(n >> 8, n & 255);"
         return f"""{{
-            int states[256] = {{0}}, count = 1, is_known[256] = {{1}};
+            int states[2048] = {{0}}, count = 1, is_known[2048] = {{1}};
             for (int at = 0; at < count; at++)
-                for (int a = 0; a < 256; a++) {{
-                    {name}_state = states[at];
-                    {name}(a);
-                    if (!is_known[{name}_state]++) states[count++] = {name}_state;
-                }}
+                for (int a = 0; a < 258; a++)
+                    for (oracle_callback = 0; oracle_callback < 3; oracle_callback++) {{
+                        {name}_state = states[at], {name}_s.mode = states[at] >> 8;
+                        {name}_s.flag = states[at] >> 10;
+                        if (a < 256) {name}(a); else {name}_event(a & 1);
+                        int state = {name}_state | {name}_s.mode << 8 | {name}_s.flag << 10;
+                        if (!is_known[state]++) states[count++] = state;
+                    }}
         }}"""
+
+    @property
+    def outside(self):
+        """C that defines the function without a body. It calls back, or does nothing."""
+        call = f"if (oracle_callback) {self.name}_event(oracle_callback & 1);"
+        return f"void {self.name}_outside(void) {{ {call * self._has_state} }}"
 
 
 def recording_text(functions):
@@ -195,7 +224,8 @@ def vectors_printed_by(source):
 def every_vector(functions, folder):
     """For each line of the functions' joined text, the vectors that some run shows."""
     calls = "\n".join(function.every_call for function in functions)
+    outside = "".join(["static int oracle_callback;", *(each.outside for each in functions)])
     (source := folder / "exhaustive.c").write_text(
-        f"{recording_text(functions)}int main(void) {{ {calls} return 0; }}"
+        f"{recording_text(functions)}{outside} int main(void) {{ {calls} return 0; }}"
     )
     return vectors_printed_by(source)
