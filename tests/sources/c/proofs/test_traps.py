@@ -363,6 +363,31 @@ VALUES = {
     "an unnamed enumerator": "enum e { A, B }; int f(enum e x) { return (( x > B )) ? 1 : 2; }",
     "malloc": "int f(void) { return (( malloc(1) == 0 )) ? 1 : 2; }",
     "a register at zero": "int f(void) { return (( *(volatile int *)0 )) ? 1 : 2; }",
+    "a high address": """
+        int f(void) { char *p = (char *)-16; return (( p + 4 == (char *)-12 )) ? 1 : 2; }
+    """,
+    "an initialiser that overflows": """
+        static const long month = 30 * 24 * 60 * 60 * 1000;
+        long f(int x) { long m = x > 9 ? month : 0; return (( x == 3 )) ? m : 2; }
+    """,
+    "symbols of the linker": """
+        extern struct entry { int key; } first, last;
+        int f(void) { return (( &first == &last )) ? 1 : 2; }
+    """,
+    "the padding of a copy": """
+        struct s { char c; int i; };
+        int f(struct s *p) { struct s a = *p; return (( ((u8 *)&a)[1] != ((u8 *)p)[1] )) ? 1 : 2; }
+    """,
+    "a volatile that memcpy reads": """
+        static volatile u8 rx[2];
+        int f(void) { u8 a, b; memcpy(&a, (void *)rx, 1); memcpy(&b, (void *)rx, 1);
+            return (( a != b )) ? 1 : 2; }
+    """,
+    "an operand of a turn that goes back": """
+        int f(u8 a) { int n = 0, x;
+            again: n++; x = n + ({ if (a == 1 && n < 3) goto again; 0; });
+            return (( x == 1 )) ? 1 : 2; }
+    """,
     "a long double": "int f(long double x) { return x > 0 && (( x > 1 )); }",
 }
 TRAPS = {**ALIASING, **CALLS, **STATE, **VALUES}

@@ -13,7 +13,12 @@ from casewright.sources.c.program.instructions import Procedure, Variable
 from casewright.sources.c.proofs.effects import Effects
 from casewright.sources.c.proofs.events import Assumption, InvariantPoint, Scope
 from casewright.sources.c.proofs.facts import UnitFacts
-from casewright.sources.c.proofs.library import is_self_contained, only_reads, scans_unknown_memory
+from casewright.sources.c.proofs.library import (
+    is_given_volatile,
+    is_self_contained,
+    only_reads,
+    scans_unknown_memory,
+)
 from casewright.sources.c.proofs.places import Extent, Place
 from casewright.sources.c.proofs.plans import Context, Plan
 from casewright.sources.c.proofs.recorder import Recorder
@@ -203,7 +208,9 @@ class CallAbstraction(Recorder, ABC):
         self, callee: Procedure, call: ir.Call, arguments: Sequence[Value], state: State
     ) -> Returned:
         result = None
-        if not scans_unknown_memory(callee, arguments) or next(self._scans, False):
+        if not is_given_volatile(call, arguments) and (
+            not scans_unknown_memory(callee, arguments) or next(self._scans, False)
+        ):
             result = library_result(self, callee, call, arguments, state)
         if not only_reads(callee):
             for expression, value in zip(call.arguments, arguments, strict=False):

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from casewright.model.c_types import CType, PointerType, has_volatile_part
+from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure
 from casewright.sources.c.symbolic.values import Pointer, Value
 
@@ -31,6 +33,18 @@ def only_reads(procedure: Procedure) -> bool:
 def is_self_contained(procedure: Procedure) -> bool:
     """Whether it changes nothing but what its arguments point to, and the library's own data."""
     return procedure.body is None and (only_reads(procedure) or _is_among(_WRITES, procedure))
+
+
+def is_given_volatile(call: ir.Call, arguments: Sequence[Value]) -> bool:
+    """Whether a cast lets a function read volatile memory, which its model takes to be steady."""
+    types: list[CType] = []
+    for expression, value in zip(call.arguments, arguments, strict=False):
+        while isinstance(expression, ir.Convert) and isinstance(expression.type, PointerType):
+            expression = expression.operand
+            types += [expression.type.target] if isinstance(expression.type, PointerType) else []
+        objects = value.targets if isinstance(value, Pointer) else ()
+        types += (each.declared.type for each in objects if each.declared)
+    return any(map(has_volatile_part, types))
 
 
 def scans_unknown_memory(procedure: Procedure, arguments: Sequence[Value]) -> bool:

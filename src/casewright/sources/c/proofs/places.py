@@ -87,6 +87,31 @@ def places_in(variable: Variable, *, is_pointee: bool = False) -> list[Place]:
     return [each._replace(name=each.name.replace(".", "->", 1)) for each in places]
 
 
+def padding_of(type: CType) -> list[tuple[int, int]]:
+    """The start and the end of each stretch of bytes that belongs to no member."""
+    gaps, reached = [], 0
+    for start, stop in sorted(_used_bytes(type, 0)):
+        gaps.append((reached, start))
+        reached = max(reached, stop)
+    return [(start, stop) for start, stop in (*gaps, (reached, type.size)) if start < stop]
+
+
+def _used_bytes(type: CType, offset: int) -> Iterator[tuple[int, int]]:
+    match type:
+        case RecordType(layout=layout):
+            for member in layout.named_members():
+                start = offset + member.offset
+                if member.bits:
+                    yield start, start + bytes_of(member.bits)
+                else:
+                    yield from _used_bytes(member.type, start)
+        case ArrayType(element=element, length=int(length)) if padding_of(element):
+            for at in range(length):
+                yield from _used_bytes(element, offset + at * element.size)
+        case _:
+            yield offset, offset + type.size
+
+
 def constant_offset(address: ir.Expression) -> int | None:
     """The bytes that an address adds to the pointer from which it is formed, if they are fixed."""
     if not isinstance(address, ir.Offset):

@@ -11,12 +11,14 @@ from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.proofs.events import Assumption, Defined, Event, Operands, Test
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.float_model import FloatModel
+from casewright.sources.c.proofs.places import padding_of
+from casewright.sources.c.symbolic.contents import Cell, Stored
 from casewright.sources.c.symbolic.evaluator import Frame
 from casewright.sources.c.symbolic.executor import Executor
 from casewright.sources.c.symbolic.operators import Require
-from casewright.sources.c.symbolic.state import State
+from casewright.sources.c.symbolic.state import Memory, State
 from casewright.sources.c.symbolic.trace import Arrival
-from casewright.sources.c.symbolic.values import Pointer, Value
+from casewright.sources.c.symbolic.values import Contents, Pointer, Slice, Value
 from casewright.sources.c.syntax.tree import Span
 
 _MOST_UNBOUNDED_OFFSETS = 32
@@ -50,6 +52,21 @@ class Recorder(Executor, ABC):
                 self.events.append(Assumption(premise, state.guard, holds))
 
         return require
+
+    def initial(self, declared: ir.Variable | ir.Procedure) -> Contents:
+        """No run evaluates an initialiser, so one that overflows rules no run out."""
+        start, contents = len(self.events), super().initial(declared)
+        del self.events[start:]
+        return contents
+
+    def read(self, place: ir.Load, pointer: Pointer, memory: Memory) -> Value:
+        """A copy of a struct need not have its padding."""
+        value = super().read(place, pointer, memory)
+        if not isinstance(value, Slice) or not (gaps := padding_of(place.type)):
+            return value
+        anything, start = self.scalars.any_contents(), value.offset
+        cells = [Cell(start + a, start + b, Slice(anything, a), None) for a, b in gaps]
+        return Slice(Stored(self.scalars, value.contents, cells), start)
 
     def value(self, expression: ir.Expression, state: State) -> Value:
         """The value, which is arbitrary where it is undefined. So a proof names what it assumes."""

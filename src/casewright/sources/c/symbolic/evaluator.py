@@ -81,11 +81,12 @@ class Evaluator:
             return objects[declared]
         if declared not in self.objects:
             self.objects[declared] = object_for(
-                self.scalars, declared, partial(self._initial, declared)
+                self.scalars, declared, partial(self.initial, declared)
             )
         return self.objects[declared]
 
-    def _initial(self, declared: Variable | Procedure) -> Contents:
+    def initial(self, declared: Variable | Procedure) -> Contents:
+        """What an object holds when the program starts. It is worked out when it is first read."""
         if isinstance(declared, Procedure) or not declared.is_defined:
             return self.scalars.any_contents()
         state, object = self.start(), self.object_of(declared)

@@ -70,7 +70,8 @@ class Scalars:
         """The pointer to which an integer converts."""
         if address == 0:
             return self.null
-        base, offset = (address, 0) if isinstance(address, TermNode) else (0, address)
+        base: Term = address if isinstance(address, TermNode) else 0
+        offset = 0 if isinstance(address, TermNode) else self._offset_type.wrap(address)
         if base not in self._unidentified:
             object = MemoryObject("", Exposure.UNIDENTIFIED, None, self.any_contents, lambda: base)
             self._unidentified[base] = object

@@ -68,11 +68,12 @@ class _Comparison:
                 else:
                     yield self._of_values(a, b, type_of(content))
         for address, block in self._script.draft.registers.items():
-            [[ours], [theirs]] = (
-                e.scalars.pointer_at(1).targets for e in (self._first, self._second)
+            type = type_of(block.content)
+            a, b = (
+                each.access.load(state.memory, each.scalars.pointer_at(address), type)
+                for each, state in ((self._first, first), (self._second, second))
             )
-            a, b = Slice(first.memory[ours], address), Slice(second.memory[theirs], address)
-            yield self._of_values(a, b, type_of(block.content))
+            yield self._of_values(a, b, type)
 
     def of_variables(self, first: State, second: State) -> Iterator[Term]:
         for variable in self._first.memory.variables.values():

@@ -91,7 +91,7 @@ class ScriptExecutor(Executor):
         [registers] = self.scalars.pointer_at(1).targets
         registers.exposure = Exposure.STATIC
         for address, block in self._script.draft.registers.items():
-            self.memory.assign(Pointer.to(registers, address), block.content, state)
+            self.memory.assign(self.scalars.pointer_at(address), block.content, state)
 
     def _make(self, call: drafts.Call, state: State) -> State | None:
         for name, node in call.assignments.items():
