@@ -2,21 +2,27 @@
 
 from collections.abc import Sequence
 
-from casewright.sources.c.program.instructions import Instruction, Jump, Label, Loop
+from casewright.sources.c.program.instructions import Instruction, Jump, Label, Loop, Temporary
+from casewright.sources.c.program.operands import nodes_in
+from casewright.sources.c.program.rewriting import result_of
 
 
 def with_loops(code: Sequence[Instruction]) -> list[Instruction]:
     """The instructions, with those from a label to the last jump back to it as a `Loop`.
 
-    Where two such stretches overlap, the earlier is extended to hold the later.
+    Where two such stretches overlap, the earlier is extended to hold the later. Each also holds
+    every use of the temporaries that it fills, since those have one value for all its turns.
     """
     positions = {each: at for at, each in enumerate(code) if isinstance(each, Label)}
     last: dict[int, int] = {}
     for at, each in enumerate(code):
         if isinstance(each, Jump) and positions[each.label] < at:
             last[positions[each.label]] = at
+    uses = _last_uses(code) if last else {}
     for start in sorted(last, reverse=True):
-        last[start] = max(end for inner, end in last.items() if start <= inner <= last[start])
+        at = start
+        while (at := at + 1) <= last[start]:
+            last[start] = max(last[start], last.get(at, at), uses.get(result_of(code[at]), at))
 
     def nested(at: int, stop: int) -> list[Instruction]:
         body: list[Instruction] = []
@@ -30,3 +36,8 @@ def with_loops(code: Sequence[Instruction]) -> list[Instruction]:
         return body
 
     return nested(0, len(code))
+
+
+def _last_uses(code: Sequence[Instruction]) -> dict[Temporary | None, int]:
+    nodes = ((node, at) for at, each in enumerate(code) for node in nodes_in([each]))
+    return {node: at for node, at in nodes if isinstance(node, Temporary)}

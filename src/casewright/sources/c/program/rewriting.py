@@ -1,11 +1,12 @@
 """Takes expressions and instructions apart, and makes changed copies of them."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Expression, Instruction
+from casewright.sources.c.program.operands import operands_of
 
 Part = TypeVar("Part", bound=Expression | Instruction)
 _OPERANDS: Mapping[type, tuple[str, ...]] = {
@@ -21,21 +22,14 @@ _OPERANDS: Mapping[type, tuple[str, ...]] = {
 }
 
 
-def operands(part: Expression | Instruction) -> list[Expression]:
+def _evaluated(part: Expression | Instruction) -> Sequence[Expression]:
     """The expressions that it evaluates. Of the place of a store, that is only the address."""
-    match part:
-        case ir.Store(place, value):
-            return [place.address, value]
-        case ir.Call():
-            return [part.callee, *part.arguments]
-        case ir.Jump(_, condition):
-            return [condition] if condition else []
-    return [getattr(part, name) for name in _OPERANDS.get(type(part), ())]
+    return [part.place.address, part.value] if isinstance(part, ir.Store) else operands_of(part)
 
 
 def with_operands(part: Part, change: Callable[[Expression], Expression]) -> Part:
-    """A copy in which each of the `operands` is changed, in their order."""
-    new, changes = [*map(change, operands(part))], dict[str, object]()
+    """A copy in which each expression that it evaluates is changed, in their order."""
+    new, changes = [*map(change, _evaluated(part))], dict[str, object]()
     match part:
         case ir.Store(place):
             changes = {"place": replace(place, address=new[0]), "value": new[1]}
@@ -53,7 +47,7 @@ def loads_in(part: Expression | Instruction) -> Iterator[ir.Load]:
     while pending:
         if isinstance(each := pending.pop(), ir.Load):
             yield each
-        pending += operands(each)
+        pending += _evaluated(each)
 
 
 def result_of(instruction: Instruction) -> ir.Temporary | None:

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.sources.c.program import instructions as ir
+from casewright.sources.c.program.operands import nodes_in
 from casewright.sources.c.proofs.abstract_calls import CallAbstraction
 from casewright.sources.c.proofs.effects import Effects
 from casewright.sources.c.proofs.events import LoopBound, LoopSite
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.invariants import Invariant, places_of
-from casewright.sources.c.proofs.operands import nodes_in
 from casewright.sources.c.proofs.places import places_in
 from casewright.sources.c.proofs.plans import Context, Plan
 from casewright.sources.c.proofs.recorder import Gap

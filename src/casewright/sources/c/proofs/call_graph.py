@@ -7,9 +7,9 @@ from casewright.model.c_types import has_volatile_part
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure, Variable
+from casewright.sources.c.program.operands import named_callee
 from casewright.sources.c.proofs.effects import Effects, effects_of, joined
 from casewright.sources.c.proofs.escape_analysis import EscapeAnalysis
-from casewright.sources.c.proofs.operands import named_callee
 
 _SMALL_CALLEE, _SMALL_RUN = 300, 2000
 """In instructions."""

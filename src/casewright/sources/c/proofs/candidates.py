@@ -7,9 +7,9 @@ from itertools import combinations, islice, permutations
 from casewright.model.c_types import IntegerType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure
+from casewright.sources.c.program.operands import nodes_in
 from casewright.sources.c.proofs.escape_analysis import EscapeAnalysis
 from casewright.sources.c.proofs.invariants import Atom, Invariant
-from casewright.sources.c.proofs.operands import nodes_in
 from casewright.sources.c.proofs.places import Place, constant_offset, places_in
 
 _MOST_LIMITS = 12

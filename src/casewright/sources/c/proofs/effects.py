@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from casewright.model.c_types import PointerType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure, Variable
+from casewright.sources.c.program.operands import named_callee, nodes_in
 from casewright.sources.c.proofs.escape_analysis import EscapeAnalysis
 from casewright.sources.c.proofs.library import is_self_contained, only_reads
-from casewright.sources.c.proofs.operands import named_callee, nodes_in
 from casewright.sources.c.proofs.places import Extent, extent_of
 
 

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterator, Sequence
 from casewright.model.c_types import IntegerType, PointerType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure, Program, Variable
+from casewright.sources.c.program.operands import named_callee, nodes_in
 from casewright.sources.c.proofs.library import is_self_contained
-from casewright.sources.c.proofs.operands import named_callee, nodes_in
 
 _Holder = Variable | ir.Temporary | None
 """What can hold an address. None stands for all that is not followed."""

@@ -7,13 +7,13 @@ from casewright.core.values import listed
 from casewright.solve.smt.incremental import Allowance, Core
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure, Variable
+from casewright.sources.c.program.operands import named_callee
 from casewright.sources.c.proofs.abstract_run import AbstractRun
 from casewright.sources.c.proofs.conflicts import ConflictFinder, Outcome, support_of
 from casewright.sources.c.proofs.events import Inductive, LoopBound, Premise
 from casewright.sources.c.proofs.facts import UnitFacts
 from casewright.sources.c.proofs.goals import Goal, Outcomes, probes_of
 from casewright.sources.c.proofs.invariants import places_of
-from casewright.sources.c.proofs.operands import named_callee
 from casewright.sources.c.proofs.wording import Wording
 from casewright.sources.c.symbolic.trace import Site
 

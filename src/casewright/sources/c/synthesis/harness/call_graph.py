@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from casewright.model.c_types import CType, FunctionType, IntegerType, PointerType, RecordType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Expression, Procedure, Program, Variable
+from casewright.sources.c.program.operands import named_callee, operands_of
 
 
 class CallGraph:
@@ -33,9 +34,8 @@ class CallGraph:
         """The functions that a test may call."""
 
     def targets(self, call: ir.Call) -> list[Procedure]:
-        match call.callee:
-            case ir.AddressOf(target=Procedure() as procedure):
-                return [procedure]
+        if procedure := named_callee(call):
+            return [procedure]
         match call.callee.type:
             case PointerType(target=FunctionType() as type):
                 return [each for each in self.of_type(type) if each.address_taken]
@@ -107,27 +107,6 @@ def _parts(expression: Expression) -> Iterator[Expression]:
     yield expression
     for operand in operands_of(expression):
         yield from _parts(operand)
-
-
-def operands_of(whole: ir.Instruction | Expression) -> Sequence[Expression]:
-    match whole:
-        case ir.Load():
-            return (whole.address,)
-        case ir.Offset():
-            return whole.pointer, whole.index
-        case ir.Convert() | ir.Negate():
-            return (whole.operand,)
-        case ir.Arithmetic() | ir.Compare() | ir.Difference():
-            return whole.left, whole.right
-        case ir.Let() | ir.ConditionProbe():
-            return (whole.value,)
-        case ir.Store():
-            return whole.place, whole.value
-        case ir.Call():
-            return whole.callee, *whole.arguments
-        case ir.Jump() if whole.condition:
-            return (whole.condition,)
-    return ()
 
 
 def _variables_in(body: Sequence[ir.Instruction]) -> list[Variable]:

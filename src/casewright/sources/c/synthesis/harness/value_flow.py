@@ -24,7 +24,8 @@ from casewright.model.c_types import (
 )
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Expression, Procedure, Program, Variable
-from casewright.sources.c.synthesis.harness.call_graph import CallGraph, operands_of, signature
+from casewright.sources.c.program.operands import operands_of
+from casewright.sources.c.synthesis.harness.call_graph import CallGraph, signature
 from casewright.sources.c.synthesis.harness.literals import constant_in, string_in
 
 _READS_STRING = re.compile(
