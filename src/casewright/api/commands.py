@@ -1,18 +1,18 @@
 """The commands that read sources. Each passes a request to the source that reads its files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from casewright.api.usage import check_request, criterion_for, known_criteria
-from casewright.core.diagnostics import Diagnostic, UsageError
+from casewright.core.diagnostics import Diagnostic, Place, UsageError
 from casewright.core.values import listed
 from casewright.model.result import Result
 from casewright.model.source_traits import Command
 from casewright.runtime.arguments import File, Files, Options, Texts, as_paths
 from casewright.sources.base.request import Request
-from casewright.sources.registry import all_sources, owner_of, source_for
+from casewright.sources.registry import all_sources, claimants, owner_of, source_for
 
 _WITHOUT_EVIDENCE = ("dead", "undecided")
 """The findings that something can never apply, or that a case was not run or not judged."""
@@ -174,7 +174,16 @@ def _perform(request: Request) -> Result:
     diagnostics = (
         _with_known_kinds(d) if d.place.file in unknown else d for d in result.diagnostics
     )
-    return replace(result, diagnostics=tuple(diagnostics))
+    return replace(result, diagnostics=(*diagnostics, *_left_out(request)))
+
+
+def _left_out(request: Request) -> Iterator[Diagnostic]:
+    """A warning for each folder that also holds the files of another source."""
+    for folder in filter(Path.is_dir, map(Path, request.files)):
+        for other in claimants(folder)[1:]:
+            message = f"only its {request.source.title} are read, and not its {other.title}"
+            hint = f"name the {other.title}, or a folder of them alone, in a command of their own"
+            yield Diagnostic("skipped", message, Place(str(folder)), hint, "warning")
 
 
 def _with_known_kinds(diagnostic: Diagnostic) -> Diagnostic:

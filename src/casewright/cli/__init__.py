@@ -83,7 +83,7 @@ def main(context: click.Context) -> None:
 )
 @flag("--to-final", "Diagrams: end each sequence in a final state.")
 @options.tolerance
-@flag("--allow-side-effects", "Python: let the code write files, connect and start processes.")
+@flag("--allow-side-effects", "Python, C: let the code write files, connect and start processes.")
 def generate(**arguments: Any) -> None:
     """Write the smallest test suite for each requirement, process, machine or function.
 

@@ -37,10 +37,13 @@ def justifiable_criteria() -> list[str]:
 
 def owner_of(path: Path) -> SourceDescriptor | None:
     """The source that claims the content of `path`, or else the first that has its suffix."""
-    sources = all_sources()
-    owners = [source for source in sources if source.claims and source.claims(path)]
-    owners += [source for source in sources if path.suffix.lower() in source.suffixes]
-    return owners[0] if owners else None
+    by_suffix = [source for source in all_sources() if path.suffix.lower() in source.suffixes]
+    return next(iter(claimants(path) or by_suffix), None)
+
+
+def claimants(path: Path) -> list[SourceDescriptor]:
+    """The sources that claim the content of a file or folder."""
+    return [source for source in all_sources() if source.claims and source.claims(path)]
 
 
 def source_for(files: Iterable[File]) -> SourceDescriptor:

@@ -1,6 +1,7 @@
 """How a source describes itself. Reading a descriptor loads no parser and no solver."""
 
 import importlib
+import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,3 +50,13 @@ class SourceDescriptor:
 
     def __str__(self) -> str:
         return f"{self.title} ({', '.join(self.suffixes)})"
+
+
+def holds_sources(top: Path, suffix: str) -> bool:
+    """Whether a folder has such files, outside hidden folders and virtual environments."""
+    for _, folders, names in os.walk(top):
+        is_environment = "pyvenv.cfg" in names
+        folders[:] = [name for name in folders if not (is_environment or name.startswith("."))]
+        if any(name.endswith(suffix) for name in names):
+            return True
+    return False

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from casewright.model.source_traits import SourceTraits
 from casewright.runtime.arguments import BuildOptions
-from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.sources.base.descriptor import SourceDescriptor, holds_sources
 
 _CPP = (".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx")
 _MEASURE = "build with `casewright cc`, run the tests, and then `casewright report`"
@@ -12,7 +12,7 @@ _MEASURE = "build with `casewright cc`, run the tests, and then `casewright repo
 
 def _is_claimed(path: Path) -> bool:
     """Whether it is a folder that holds C; or a file of C++, which is then refused by name."""
-    return any(path.rglob("*.c")) if path.is_dir() else path.suffix.lower() in _CPP
+    return holds_sources(path, ".c") if path.is_dir() else path.suffix.lower() in _CPP
 
 
 SOURCE = SourceDescriptor(

@@ -1,13 +1,13 @@
 """Describes Python files to the registry of sources."""
 
 from casewright.model.source_traits import SourceTraits
-from casewright.sources.base.descriptor import SourceDescriptor
+from casewright.sources.base.descriptor import SourceDescriptor, holds_sources
 
 SOURCE = SourceDescriptor(
     package=__package__,
     title="Python files",
     suffixes={".py": "python"},
-    claims=lambda path: path.is_dir() and any(path.rglob("*.py")),
+    claims=lambda path: path.is_dir() and holds_sources(path, ".py"),
     commands=("generate", "check", "explain"),
     alternatives={
         "assess": "Python's tests are scored by `casewright run` and `casewright report`"
