@@ -26,6 +26,9 @@ def script_lines(suite: Suite, screen: Screen) -> Iterator[str]:
             first, *rest = map(inert, (*script.steps, f"  ->  {script.outcome}"))
         yield f"  {screen.paint(id, 'faint')}  {first}"
         yield from (f"  {' ' * width(id)}  {line}" for line in rest)
+    if not scripts:
+        ids = dict.fromkeys(id for obligation in suite.obligations for id in obligation.cases[:1])
+        yield from screen.wrapped("  covered by:", [*ids], ",")
     others = [obligation for obligation in suite.obligations if obligation.status != Status.COVERED]
     for unmet in others[:_MOST_LISTED]:
         style = "bad" if unmet.status == Status.UNDECIDED else "notable"

@@ -202,3 +202,11 @@ def test_a_record_without_flags_still_opens_and_proves_only_with_those_that_are_
     found, [warning], _ = statuses()
     assert (found["a > LIMIT"], "not known how it was compiled" in warning) == (["missing"], True)
     assert statuses(defines="CONFIGURED=255")[0]["a > LIMIT"] == ["infeasible"]
+
+
+def test_explain_does_not_negate_a_negation():
+    tests = "!ok(p[0])", "!(a || b)", "!a == b", "a"
+    body = "".join(f"if ({test}) return 1;\n" for test in tests)
+    write("m.c", f"int ok(int);\nint f(int *p, int a, int b) {{\n{body}return 0; }}\n")
+    [function] = casewright.explain("m.c").functions
+    assert function.decisions[-1].reached == "ok(p[0]) && (a || b) && !(!a == b)"

@@ -1,5 +1,6 @@
 """Lists the decisions and paths of a function, and the tests that lead to each decision."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from casewright.coverage.outline import ParsedScope
@@ -78,6 +79,8 @@ class _LeadingTests:
         if not test or not test.conditions:
             return []
         text = self._outline.locate(test.span).text
+        if not value and _is_negation(text):
+            return [text[1:].lstrip()]
         if not value:
             return [f"!{text}" if text.isidentifier() else f"!({text})"]
         return [f"({text})" if "||" in text or "?" in text else text]
@@ -97,3 +100,11 @@ class _LeadingTests:
             return [f"{subject} != {text(label, 'case')}" for label in others]
         choices = " || ".join(f"{subject} == {text(label, 'case')}" for label in labels)
         return [f"({choices})" if labels[1:] else choices]
+
+
+def _is_negation(text: str) -> bool:
+    """Whether a test is `!` before a name, a member, an element, a call or parentheses."""
+    changes = 1
+    while changes:
+        text, changes = re.subn(r"\([^()\"']*\)|\[[^][\"']*\]", "_", text)
+    return bool(re.fullmatch(r"!\s*(\w|\.|->)+", text))
