@@ -21,7 +21,7 @@ class BuildOptions:
     """The options with which a source was read."""
 
     macros: tuple[tuple[str, str | None], ...] = ()
-    """The name and the body of each `-D`, in order. That of a `-U` is None."""
+    """The name and the body of each macro, by its last `-D`. After a `-U` the body is None."""
     forced_includes: tuple[Path, ...] = ()
     include_folders: tuple[Path, ...] = ()
     others: tuple[str, ...] = ()

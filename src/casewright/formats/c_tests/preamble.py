@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from casewright.core.version import VERSION
 from casewright.formats.c_tests import layout
 from casewright.formats.c_tests.names import FileNames
-from casewright.model.c_sources import CSource
+from casewright.model.c_sources import BuildOptions, CSource
 from casewright.model.report_options import Framework
 
 _STANDARD_HEADERS = {
@@ -30,6 +30,9 @@ _LIBRARY_MACROS = re.compile(
     r"NULL|NAN|INFINITY|true|false|bool|stdout|(U?(SHRT|INT\d*|LONG)|SIZE|FLT|DBL)_(MIN|MAX)"
 )
 """A source that defines one of these is taken to mean by it what the library does."""
+_HEADING = re.compile(r"/\* Tests of [^/]*?written[\s*]+by[\s*]+casewright")
+_OPTIONS = "/* The options with which the source is built. */"
+_OPTION = re.compile(r'(?m)^#(?:define (\w+(?:\(.*?\))?) ?(.*)|undef (\w+)|include ["<](.*)[">])')
 
 
 def heading(source: CSource, path: Path, framework: Framework, first_test: str) -> str:
@@ -53,7 +56,7 @@ def inclusion(source: CSource, path: Path, names: FileNames, used: Set[str]) -> 
     options = [_definition(name, body) for name, body in source.options.macros]
     options += [_include(each, path) for each in source.options.forced_includes]
     if options:
-        yield "\n".join(["/* The options with which the source is built. */", *options])
+        yield "\n".join([_OPTIONS, *options])
     yield "\n".join(
         [
             *["/* The tests have their own functions of these names. */"] * bool(names.renamed),
@@ -65,6 +68,21 @@ def inclusion(source: CSource, path: Path, names: FileNames, used: Set[str]) -> 
     in_the_way = sorted(source.macros & {*used, *source.clashes})
     if undone := [f"#undef {name}" for name in in_the_way if not _LIBRARY_MACROS.fullmatch(name)]:
         yield "\n".join(["/* The rest of this file has other uses for these names. */", *undone])
+
+
+def options_in(text: str, path: Path) -> BuildOptions | None:
+    """The macros and headers that a test file gives its source, or None if we did not write it."""
+    if not _HEADING.match(text):
+        return None
+    found = _OPTION.findall(text.partition(_OPTIONS)[2].partition("\n\n")[0])
+    macros = ((name, body) if name else (undone, None) for name, body, undone, _ in found)
+    files = (path.parent / file for *_, file in found if file)
+    return BuildOptions(
+        macros=tuple(each for each in macros if each[0]),
+        forced_includes=tuple(
+            file.resolve() if file.exists() else Path(file.name) for file in files
+        ),
+    )
 
 
 def standard_headers(used: Set[str]) -> list[str]:

@@ -1,7 +1,9 @@
 """A file is read as its build compiles it, and what cannot be read is named with its place."""
 
 import json
+import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -170,3 +172,47 @@ def test_measured_tests_are_not_replaced_by_those_for_their_gaps(project):
     assert cc("cc", "test_m.c").status == 0
     done = run("generate", "m.c", "--keep", ".casewright", "-o", "test_m.c", "--force")
     assert ("may be counting" in done.stderr, Path("test_m.c").read_text()) == (True, tests)
+
+
+CONFIGURED = """\
+int f(struct pair *p) { return p->a > LOW && SCALED(p->a) < HIGH ? 1 + __STDC_HOSTED__ : 0; }
+int g(unsigned char a) { return a > HIGH * 100 && a; }
+"""
+FORCED = {"m.c": CONFIGURED, "pair.h": "struct pair { int a; };\n"}
+
+
+@pytest.mark.slow
+def test_generated_tests_pass_by_their_own_command_with_the_last_value_of_each_macro(project):
+    write_files(project, FORCED)
+    flags = "-DLOW=1 -DLOW=7 '-DSCALED(x)=x' '-DSCALED(y)=2*y' -Wp,-DHIGH=40 -include pair.h"
+    result = casewright.generate("m.c::f", cflags=f"{flags} -ffreestanding")
+    assert {str(each.status) for each in result.suites[0].obligations} == {"covered"}
+    casewright.write(result, "test_m.c")
+    [command] = re.findall("To run all: (.*)", Path("test_m.c").read_text())
+    subprocess.run(command, shell=True, check=True)
+
+
+@pytest.mark.slow
+def test_a_measured_file_of_generated_tests_costs_no_proof_and_is_no_other_build(project):
+    own = '#include "m.c"\nint main(void) { return g(0); }\n'
+    write_files(project, FORCED | {"test_own.c": own})
+    flags = "-DLOW=1", "-DSCALED(x)=x", "-DHIGH=9", "-include", "pair.h"
+    assert cc("cc", *flags, "test_own.c", "-o", "own").status == 0
+    casewright.write(casewright.generate("m.c::g"), "test_gaps.c")
+    assert cc("cc", "-O2", "test_gaps.c", "-o", "gaps").status == 0
+    subprocess.run(["./gaps"], check=True)
+    checked = casewright.check("m.c")
+    assert not checked.diagnostics and "-O2" not in checked.settings["flags"]
+    report = casewright.report(prove=True)
+    assert not report.diagnostics
+    assert str(report.files[0].decisions[-1].conditions[0].status) == "infeasible"
+
+
+def test_the_c_in_a_folder_of_python_is_not_left_out_in_silence(project):
+    hidden = {".tools/a.py": "", "env/pyvenv.cfg": "", "env/lib/b.py": ""}
+    write_files(project, {"m.c": "int f(int a) { return a; }\n", **hidden})
+    result = casewright.check(".")
+    assert "flags" in result.settings and not result.diagnostics
+    write_files(project, {"tools/flash.py": "def f(a):\n    return a\n"})
+    [warning] = casewright.check(".").diagnostics
+    assert warning.message == "only its Python files are read, and not its C files"

@@ -1,12 +1,15 @@
 """The commands with which `casewright cc` has compiled each source."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from casewright.coverage.data import DataError
+from casewright.formats.c_tests import options_in
+from casewright.model.c_sources import BuildOptions
 from casewright.sources.c.compiler.build_command import BuildCommand
 from casewright.sources.c.recording import notes
 from casewright.sources.c.recording.data_folder import Compilation, DataFolder, read_compilation
@@ -27,9 +30,15 @@ class MeasuredBuilds:
         self._included = cache(_included)
 
     def commands_for(self, source: Path, *, every: bool = False) -> list[BuildCommand]:
-        """Those that compiled the source; failing any, or for `every`, those that included it."""
+        """Those that compiled the source; failing any, or for `every`, those that included it.
+
+        Those of generated tests count only in the same way, after all the user's own.
+        """
         found = self._compiling(source)
-        found += self._including(source) if every or not found else []
+        if every or not found:
+            including = self._including(source)
+            own = [record for record in including if not _generated_options(*record)]
+            found += including if every else own or including
         return [*dict.fromkeys(_command(*record) for record in found if record[0].compiler)]
 
     def has_compiled(self, source: Path) -> bool:
@@ -71,5 +80,22 @@ def _moved(name: str, compilation: Compilation, folder: Path) -> Path:
 
 
 def _command(compilation: Compilation, folder: Path) -> BuildCommand:
-    command = BuildCommand(compilation.compiler, compilation.flags, compilation.keywords)
+    flags = compilation.flags
+    if options := _generated_options(compilation, folder):
+        given = {*re.findall(r"(?m)^-D\s?(\w+)", "\n".join(flags))}
+        for name, body in options.macros:
+            if body is None:
+                flags += (f"-U{name}",)
+            elif name.partition("(")[0] not in given:
+                flags += (f"-D{name}={body}",)
+        flags += tuple(word for file in options.forced_includes for word in ("-include", str(file)))
+    command = BuildCommand(compilation.compiler, flags, compilation.keywords)
     return command.placed_in(_moved(compilation.directory, compilation, folder))
+
+
+def _generated_options(compilation: Compilation, folder: Path) -> BuildOptions | None:
+    """The options that a generated test file holds, and so its command need not."""
+    with suppress(OSError):
+        path = _moved(compilation.source, compilation, folder)
+        return options_in(path.read_text(encoding="utf-8-sig", errors="replace"), path)
+    return None

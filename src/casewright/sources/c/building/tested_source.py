@@ -19,6 +19,7 @@ _WITH_PATH = re.compile(r"(?s)(-I|-isystem|-iquote|-idirafter|-include|-imacros)
 _CHANGES_THE_MEANING = re.compile(
     r"-std=|-ansi$|-m(16|32|x32|64|ms-bitfields)$|-fpack-struct"
     r"|-f(no-)?(short-|(un)?signed-|wrapv|strict-overflow|ms-extensions|plan9-|gnu89-inline)"
+    r"|-f(no-)?(freestanding|hosted|builtin|single-precision|fp-contract|excess-precision|.*-math)"
 )
 _DEFINITION = re.compile(r"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)")
 _BITWISE = re.compile(r"(\w+)(?:\[[^][]*\])?\s*(?:&(?!&)|\|(?!\|)|\^|>>)")
@@ -68,19 +69,21 @@ def _can_change(variable: Variable) -> bool:
 
 
 def _options(unit: Unit) -> BuildOptions:
-    macros: list[tuple[str, str | None]] = []
+    macros: dict[str, tuple[str, str | None]] = {}
     files, folders, others = list[Path](), list[Path](), list[str]()
     for argument in read_command([*unit.compiler, *unit.flags]).arguments:
         option = "".join(argument.words)
-        if option.startswith(("-D", "-U")):
-            name, has_body, body = option[2:].partition("=")
-            macros.append((name, None if option[1] == "U" else body if has_body else "1"))
-        elif match := _WITH_PATH.fullmatch(option):
+        for each in option.split(",")[1:] if option.startswith("-Wp,") else [option]:
+            if each.startswith(("-D", "-U")):
+                name, has_body, body = each[2:].partition("=")
+                value = None if each[1] == "U" else body if has_body else "1"
+                macros[name.partition("(")[0]] = name, value
+        if match := _WITH_PATH.fullmatch(option):
             (files if match[1] in ("-include", "-imacros") else folders).append(Path(match[2]))
         elif argument.role is Role.OTHER and _CHANGES_THE_MEANING.match(option):
             others.append(option)
     return BuildOptions(
-        macros=tuple(macros),
+        macros=tuple(macros.values()),
         forced_includes=tuple(files),
         include_folders=tuple(folders),
         others=tuple(others),

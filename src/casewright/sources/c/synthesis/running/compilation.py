@@ -20,6 +20,8 @@ _UNWANTED = re.compile(
     r"|-f(no-)?(lto|sanitize|profile|test-coverage|pic|pie|PIC|PIE|trivial-auto|visibility|analyzer"
     r"|omit-frame|(asynchronous-)?unwind|stack-usage|dump|instrument|condition-cov|coverage)"
 )
+_IN_TEST_FILE = re.compile(r"-[DU]|-include|-imacros")
+"""A test file must build without these options, since it does their work itself."""
 _TRAPPED = "signed-integer-overflow,shift,integer-divide-by-zero,bounds,float-cast-overflow,bool"
 TRAPS = (f"-fsanitize={_TRAPPED}", "-fsanitize-undefined-trap-on-error")
 """They stop most undefined arithmetic, and need no library."""
@@ -56,7 +58,10 @@ class Compilers:
         arguments = read_command([*unit.compiler, *unit.flags]).arguments
         kept = [each for each in arguments if not _UNWANTED.match(each.name)]
         self.dialect = [word for each in kept if each.role is Role.OTHER for word in each.words]
-        self.includes = [w for each in kept if each.role is Role.PREPROCESSOR for w in each.words]
+        preprocessor = (each for each in kept if each.role is Role.PREPROCESSOR)
+        self.includes = [
+            w for a in preprocessor if not _IN_TEST_FILE.match(a.name) for w in a.words
+        ]
         self._target = [word for word in self.dialect if word in ("-m32", "-m64", "-mx32")]
         self._numbers = count(1)
         self._servers: dict[Recipe, Path] = {}
