@@ -63,6 +63,7 @@ bench: .venv/.tools
 	$(BIN)/python benchmarks/mutants.py
 	$(BIN)/python benchmarks/c_measuring.py
 	$(BIN)/python benchmarks/c_peers.py
+	$(BIN)/python benchmarks/c_tests.py
 
 .venv/.product: pyproject.toml constraints.txt src/casewright.pth
 	$(PYTHON) -m venv .venv
