@@ -162,6 +162,8 @@ class CScript:
     """A function with no body that is not among them returns zero, and writes nothing."""
     stub_calls: tuple[StubCall, ...] | None = None
     """The calls that the stubs are expected to get, in order. None if they are not checked."""
+    ends_at: tuple[str, int] | None = None
+    """A stub, and the number of its call that ends the test, since the last function never does."""
     label: str = ""
     """Names the test, after its subject."""
 

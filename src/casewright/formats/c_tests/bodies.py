@@ -70,6 +70,9 @@ class BodyWriter:
                 yield stubs[each.stub.name].queueing(each, self._values)
         if stubs and position == 0 and self._script.stub_calls is None:
             yield self._values.names.own("allow_other_calls();")
+        if position == 0 and self._script.ends_at:
+            name, number = self._script.ends_at
+            yield f"{self._values.names.own('END_TEST_AT_CALL')}({stubs[name].name}, {number});"
 
     def _call(self, position: int, call: CCall, *, is_reused: bool) -> Iterator[str]:
         for assignment in call.assignments:

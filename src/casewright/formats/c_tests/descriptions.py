@@ -83,7 +83,10 @@ def describe(test: CTest) -> Description:
         assignments=[_assignment(each, values) for each in last.assignments],
         arguments=[_assignment(each, values) for each in last.arguments],
         call=_call(last, values),
-        expected=[_check(each, values) for each in last.checks],
+        expected=[_check(each, values) for each in last.checks]
+        + [
+            f"runs until call {number} of {stub}" for stub, number in filter(None, [script.ends_at])
+        ],
         stub_calls=_runs(_stub_call(each, test, values) for each in script.stub_calls or ()),
     )
 

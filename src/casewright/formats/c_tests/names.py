@@ -15,7 +15,7 @@ _HELPERS = """
     check_float check_hex check_int check_pointer check_string check_truth check_uint copy_to_heap
     current_call elements end_of_test is_queued map_registers other_calls_allowed queue_call
     queued_call report_failure restore_variables run_in_child run_test take_call test_case
-    test_cases test_failed
+    test_cases test_failed END_TEST_AT_CALL calls_to_end ending_stub
 """
 HELPERS = tuple(_HELPERS.split())
 """What the templates define at file scope."""

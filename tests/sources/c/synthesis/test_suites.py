@@ -210,3 +210,29 @@ def test_workers_give_the_same_suites(tmp_path):
 
     assert len(alone := outline(1)) == 2
     assert outline(2) == alone
+
+
+TASK = """\
+int receive(int *item);
+void lamp(int on);
+void task(void) {
+    lamp(0);
+    lamp(0);
+    for (;;) {
+        int item = 0;
+        switch (receive(&item)) { case 0: break; default: if (item > 3) lamp(1); }
+    }
+}
+int wait(void) { int turns = 0; while (1) { lamp(2); if (++turns == 9) break; } return turns; }
+"""
+
+
+@pytest.mark.slow
+def test_a_task_that_never_returns_is_left_from_a_stub(tmp_path):
+    result = generated(tmp_path, TASK)
+    assert [set(statuses(suite)) for suite in result.suites] == [{"covered"}] * 2
+    assert not result.findings
+    casewright.write(result, tmp_path / "test.c")
+    assert passes(tmp_path, TASK)
+    assert not passes(tmp_path, TASK.replace("item > 3", "item > 4"))
+    assert not passes(tmp_path, TASK.replace("for (;;)", ""))

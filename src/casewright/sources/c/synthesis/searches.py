@@ -231,6 +231,9 @@ class Searches:
         if obligation.reason:
             return obligation.reason
         tried = self._file.engine.why_undecided(scope.name)
+        entries = self._file.host.program.procedures
+        if scope.name in entries and entries[scope.name].type.is_variadic:
+            return f"a test passes nothing for `...`, no other input was found, and {tried}"
         return f"no input was found within the time limit, and {tried}"
 
 

@@ -123,6 +123,7 @@ class Encoder:
         return blob(
             words(caller, call.repeats, call.type.result.size)
             + self._preconditions.get(call.function, _WORD(0))
+            + blob(words(*self._glue.spare_calls.get(call.function, ())))
             + _listed(assignments)
             + _listed([self._once(_input, each) for each in call.arguments])
         )

@@ -23,6 +23,7 @@ from casewright.model.c_types import (
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program.instructions import Procedure, Program, Variable
 from casewright.sources.c.synthesis.running import library
+from casewright.sources.c.synthesis.running.endless_loops import call_sites, is_endless
 
 MUTANT_SWITCH = "casewright_mutant"
 """The `int` that says which mutant of a variant text is switched on. For none, it is 0."""
@@ -73,6 +74,10 @@ class Glue:
             if (signature := signature_of(type)) and signature not in self.callbacks:
                 self.callbacks[signature] = len(self.stubs)
                 self.stubs += [GlueStub("", type, Role.MISSING)] * CALLBACKS_OF_A_TYPE
+        sites = call_sites(program)
+        spare = tuple(max(sites[stub.name], 1) for stub in self.stubs)
+        self.spare_calls = {each.name: spare for each in self._callable if is_endless(each)}
+        """For an endless function: the calls that each stub takes after its last reply."""
         self.is_restorable = not _UNRESTORABLE.search(unit.preprocessed.text) and all(
             each.name in self.stub_numbers or library.is_restorable(each.name) for each in bodiless
         )

@@ -104,7 +104,7 @@ class Observer:
             )
             if sum(1 for _ in groupby(stub_calls)) > _MOST_EXPECTATIONS:
                 at_stubs = stub_calls = None
-        script = replace(script, stub_calls=stub_calls)
+        script = replace(script, stub_calls=stub_calls, ends_at=self._ending(responses[0]))
         return Observation(script, first.ended_by, after_calls, at_stubs)
 
     def _with_exit(self, stubs: tuple[Stub, ...], ended_by: str) -> tuple[Stub, ...]:
@@ -114,6 +114,13 @@ class Observer:
         return *stubs, Stub(
             ended_by, procedure.type, "library" if procedure.is_library else "missing"
         )
+
+    def _ending(self, response: Response) -> tuple[str, int] | None:
+        """The call of a stub at which the server has left an endless function."""
+        number = self._glue.stub_numbers.get(name := response.message.decode(errors="replace"))
+        if number is None or self._glue.stubs[number].role != Role.MISSING:
+            return None
+        return name, dict(stub_counts_in(response)).get(number, 0) + 1
 
     def _name(self, stub: int, callbacks: Mapping[int, str]) -> str:
         return callbacks.get(stub) or self._glue.stubs[stub].name
