@@ -60,6 +60,15 @@ int plain_char(char c) { return c > 127; }
 int fixed(uint32_t a, int16_t b) { return a + b > 9 || (uint8_t)a < sizeof table; }
 int members(struct node *n) { return n != NULL && n->next->data[1] == table[n->key % 3]; }
 int stubbed(void) { uint8_t got[2]; memset(got, 0, sizeof got); return hal_read(got) && got[1]; }
+int sense(int channel);
+static int limit;
+__attribute__((weak)) int hook(int a) { return a; }
+int hooked(int a) { return hook(a) > 0; }
+int any_order(int a) { limit = a; return sense(1) > limit; }
+int locked(int a) { __asm__ volatile("nop\\n\\t" "nop" ::: "memory"); return a; }
+int differs_order(void) { return sense(1) - sense(2); }
+int differs_by_write(uint8_t *p) { return hal_read(p) + *p; }
+int differs_assembly(void) { __asm__("nop; ret"); return 1; }
 int differs_long(long a) { return a > 0; }
 int differs_by_callee(int a) { return differs_long(a); }
 int differs_size(unsigned a) { return a > sizeof(struct node); }
@@ -103,8 +112,9 @@ def test_assembly_of_another_processor_costs_only_the_functions_that_use_it():
 static inline void irq_off(void) { __asm volatile("no such instruction" ::: "memory"); }
 void lock(void) { irq_off(); __asm("nor this"); }
 int plain(int a) { return a > 3; }
+int masked(int a) { __asm volatile("cpsid i" ::: "memory"); __asm("dsb; isb"); return a; }
 """
     file, functions, refusals = opened(write("fw.c", source))
-    assert [each.name for each in functions] == ["plain"]
+    assert [each.name for each in functions] == ["plain", "masked"]
     assert [each.split("`")[1] for each in refusals] == ["irq_off", "lock"]
     subprocess.run([*file.host.compiler, *file.host.flags, "-c", "fw.c"], check=True)

@@ -19,11 +19,12 @@ _PORTABLE = re.compile(
 _AS_32_BITS = ("-m32", "-msse2", "-mfpmath=sse")
 """Without SSE, x86 would calculate floats with more precision than any target does."""
 _ASSEMBLY = re.compile(r"\b_*asm_*\b")
-_NO_ASSEMBLY = (
-    *(f"-D{keyword}(...)=" for keyword in ("asm", "__asm")),
-    *(f'-D{keyword}(...)=("")' for keyword in ("volatile", "__volatile", "__volatile__")),
-)
+_KEYWORDS = ("asm", "__asm")
 """A plain `__asm__` is kept, since system headers rename functions with it."""
+_AFTER_VOLATILE = [f'-D{word}(...)=("")' for word in ("volatile", "__volatile", "__volatile__")]
+_EMPTIED = (*(f'-D{word}(...)={word}("")' for word in _KEYWORDS), *_AFTER_VOLATILE)
+_REMOVED = (*(f"-D{word}(...)=" for word in _KEYWORDS), *_AFTER_VOLATILE)
+"""For a file that also names a register or a symbol with assembly, which cannot be empty."""
 _TRIAL = (
     '#include <errno.h>\n#include <stdio.h>\nint main(void) { return fputs("ran", stdout) < 0; }\n'
 )
@@ -53,10 +54,16 @@ def _without_foreign_assembly(unit: Unit, assumptions: Sequence[str]) -> Unit:
     if not any(_ASSEMBLY.search(function.text) for function in unit.functions.values()):
         return unit
     with CompilerRuns(read_command([*unit.compiler, *unit.flags])) as runs:
-        output = "-c", "-o", str(runs.scratch / "unit.o")
-        if not runs.captured([*unit.flags, "-O0", str(unit.path), *output]).returncode:
+
+        def compiles(*more: str) -> bool:
+            output = "-c", "-o", str(runs.scratch / "unit.o")
+            return not runs.captured(
+                [*unit.flags, *more, "-O0", str(unit.path), *output]
+            ).returncode
+
+        if compiles():
             return unit
-    flags = *unit.flags, *_NO_ASSEMBLY
+        flags = *unit.flags, *(_EMPTIED if compiles(*_EMPTIED) else _REMOVED)
     return read_unit(unit.path, unit.compiler, flags, assumptions=assumptions)
 
 

@@ -80,7 +80,7 @@ class _Comparison:
         return is_new
 
     def _code(self, target: Sequence[ir.Instruction], host: Sequence[ir.Instruction]) -> None:
-        for pair in _pairs(target, host):
+        for pair in _pairs(filter(_matters, target), filter(_matters, host)):
             match pair:
                 case (ir.Let(a, x), ir.Let(b, y)):
                     self._pair(a, b)
@@ -139,8 +139,8 @@ class _Comparison:
                 if x != y and repr(x) != repr(y):
                     raise _Difference(f"a constant is {x!r} on the target, and {y!r} on the host")
             case ir.Unknown(), ir.Unknown():
-                if target.likely is not None:
-                    raise _Difference("it uses a value that the compiler or the linker chooses")
+                if target.likely is not None and not (target.is_portable and host.is_portable):
+                    raise _Difference("it rests on an order or a value that the compiler chooses")
                 self._types(target.type, host.type)
             case ir.Temporary(), ir.Temporary():
                 self._pair(target, host)
@@ -246,6 +246,10 @@ class _Comparison:
             if theirs.name != ours.name or (theirs.bits or (0, 0))[1] != (ours.bits or (0, 0))[1]:
                 raise _Difference(f"{_name(target)} has other members on the host")
             self._types(theirs.type, ours.type)
+
+
+def _matters(instruction: ir.Instruction) -> bool:
+    return not (isinstance(instruction, ir.Unmodelled) and instruction.is_inert)
 
 
 def _pairs(target: Iterable[Any], host: Iterable[Any]) -> Iterator[tuple[Any, Any]]:

@@ -13,6 +13,13 @@ from casewright.sources.c.program.places import LVALUES
 from casewright.sources.c.syntax.libclang import CursorKind, Node
 
 _GOTO = re.compile(r"[\w\s]*\bgoto\b")
+_TEMPLATE = re.compile(r'[\w\s]*\(((?:\s*"[^"]*")+)\s*[:)]')
+_INERT = re.compile(
+    r"(?i)|nop|pause|yield|wf[ie]|sev|cpsi[de]\s+[aif]+|(dsb|dmb|isb)(\s+#?\w+)?|cli|sei|sti|wdr"
+    r"|[de]i(nt)?|wrteei\s+[01]|(lw|[im])?sync|eieio|[lms]fence|fence(\.i|\s+[iorw]+\s*,\s*[iorw]+)?"
+    r"|csr[cs]i?\s+mstatus\s*,\s*(0x)?8|msr\s+daif(set|clr)\s*,\s*#\w+"
+)
+"""The instructions of common processors that change no data."""
 _REGISTER_OUTPUT = re.compile(r'"[=+]&?[rlhqabcdSD]"\s*\(\s*$')
 
 
@@ -33,9 +40,17 @@ def lower_assembly(out: Emitter, expressions: ExpressionLowering, statement: Nod
         with out.unlikely():  # What they point to escapes, as it would to an unknown function.
             type = FunctionType(result=VoidType(), parameters=(), has_prototype=False)
             out.call(ir.Unknown(out.types.pointer_to(type)), values, type.result, ir.NO_SPAN)
-    out.emit(ir.Unmodelled("inline assembly", out.span(statement)))
     code = out.text.of(statement)
+    is_inert = not values and not _GOTO.match(code) and _is_inert(statement, out)
+    out.emit(ir.Unmodelled("inline assembly", out.span(statement), is_inert))
     return re.findall(r"\w+", code.rpartition(":")[2]) if _GOTO.match(code) else []
+
+
+def _is_inert(statement: Node, out: Emitter) -> bool:
+    if not (template := _TEMPLATE.match(out.text.text, statement.start, statement.end)):
+        return False
+    text = "".join(template[1].split('"')[1::2]).replace("\\t", " ")
+    return all(_INERT.fullmatch(line.strip()) for line in re.split(r"\\n|;", text))
 
 
 def _is_lvalue(node: Node, out: Emitter) -> bool:

@@ -20,7 +20,7 @@ def lower_function(procedure: Procedure, node: Node, names: Declarations) -> Emi
     """The emitter that holds the code of a definition or an alias."""
     out, end = Emitter(names, procedure.name, node.start), Label()
     if Trait.WEAK in names.traits[procedure]:
-        with out.unlikely():
+        with out.unlikely(is_portable=True):  # A test file has no other definition.
             _forward(out, procedure, ir.Unknown(out.types.pointer_to(procedure.type)))
             out.emit(ir.Jump(end))
     start = len(out.code)

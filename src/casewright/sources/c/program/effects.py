@@ -6,9 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import IntEnum
 
+from casewright.model.c_types import FloatType, IntegerType, VoidType
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Instruction, Procedure, Variable
 from casewright.sources.c.program.rewriting import loads_in
+
+_CALLS_OF_STUBS = Variable("", VoidType(), "static")
+"""Stands for a test's list of them."""
 
 
 class Reach(IntEnum):
@@ -93,12 +97,19 @@ class Effects:
 
 
 class EffectAnalysis:
-    """`bodies` have no `Loop`. The `pure` functions have no body, and change nothing."""
+    """`bodies` have no `Loop`. The `pure` functions have no body, and change nothing.
+
+    With `has_stubs` it is about tests, in which the user's other functions are stubs.
+    """
 
     def __init__(
-        self, bodies: Mapping[Procedure, Sequence[Instruction]], pure: Set[Procedure]
+        self,
+        bodies: Mapping[Procedure, Sequence[Instruction]],
+        pure: Set[Procedure],
+        *,
+        has_stubs: bool = False,
     ) -> None:
-        self._bodies, self._pure = bodies, pure
+        self._bodies, self._pure, self._has_stubs = bodies, pure, has_stubs
         self._own: dict[Procedure, tuple[Effects, list[Procedure]]] = {}
         self._of_calls: dict[Procedure, Effects] = {}
 
@@ -125,7 +136,8 @@ class EffectAnalysis:
         if procedure.name == "__builtin_trap":
             return Effects(may_stop=True), []
         if procedure not in self._bodies:
-            return _anything(Reach.STATICS), []
+            is_stub = self._has_stubs and not procedure.is_library
+            return _of_stub(procedure) if is_stub else _anything(Reach.STATICS), []
         if procedure not in self._own:
             effects, _ = self._own[procedure] = self._without_callees(self._bodies[procedure])
             for part in (effects.reads, effects.writes):
@@ -155,6 +167,15 @@ class EffectAnalysis:
                     ahead.discard(instruction)
         effects.may_stop |= bool(ahead)  # Some jump goes back, or out.
         return effects, [*callees]
+
+
+def _of_stub(procedure: Procedure) -> Effects:
+    """A stub notes its call, and may read and write through its arguments."""
+    type = procedure.type
+    are_numbers = all(isinstance(each, IntegerType | FloatType) for each in type.parameters)
+    is_plain = are_numbers and type.has_prototype and not type.is_variadic
+    reach = Reach.NOTHING if is_plain else Reach.POINTEES
+    return Effects(Footprint(reach=reach), Footprint({_CALLS_OF_STUBS: None}, reach))
 
 
 def _anything(reach: Reach) -> Effects:

@@ -91,14 +91,15 @@ class Emitter:
 
     # What a compiler or a linker chooses
 
-    def choice(self) -> Expression:
+    def choice(self, *, is_portable: bool = False) -> Expression:
         """A test that can have either outcome, though in a test's build it is likely false."""
-        return ir.Unknown(self.types.int, likely=0)
+        return ir.Unknown(self.types.int, likely=0, is_portable=is_portable)
 
     @contextmanager
-    def unlikely(self) -> Iterator[None]:
+    def unlikely(self, *, is_portable: bool = False) -> Iterator[None]:
         """Let the instructions of the context run under a `choice`."""
-        self.emit(ir.Jump(end := Label(), self.is_zero(self.choice(), ir.NO_SPAN)))
+        is_skipped = self.is_zero(self.choice(is_portable=is_portable), ir.NO_SPAN)
+        self.emit(ir.Jump(end := Label(), is_skipped))
         yield
         self.emit(end)
 

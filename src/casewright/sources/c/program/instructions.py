@@ -104,6 +104,8 @@ class Unknown:
     type: CType
     likely: int | None = None
     """If the compiler or the linker chooses it, and so no test can: the value to expect."""
+    is_portable: bool = False
+    """Whether that choice is of no account to a test, whichever compiler builds it."""
 
 
 @dataclass(eq=False, slots=True)
@@ -250,6 +252,8 @@ class Unmodelled:
 
     what: str
     span: Span
+    is_inert: bool = False
+    """Whether it only orders accesses, masks interrupts or waits, so that a test can do without."""
 
 
 @dataclass(frozen=True, slots=True)

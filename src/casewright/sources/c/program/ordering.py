@@ -39,10 +39,15 @@ class _Step:
 
 
 class Ordering:
-    """Orders the code of the function that `out` belongs to, and that has this text."""
+    """Orders the code of the function that `out` belongs to, and that has this text.
 
-    def __init__(self, out: Emitter, analysis: EffectAnalysis, text: str) -> None:
-        self._out, self._analysis = out, analysis
+    `in_tests` is the analysis that has stubs.
+    """
+
+    def __init__(
+        self, out: Emitter, analysis: EffectAnalysis, in_tests: EffectAnalysis, text: str
+    ) -> None:
+        self._out, self._analysis, self._in_tests = out, analysis, in_tests
         self._has_statement_expression = bool(_STATEMENT_EXPRESSION.search(text))
 
     def ordered(self, code: Code) -> list[Instruction]:
@@ -60,8 +65,19 @@ class Ordering:
             elif len(steps := [*self._steps([unordered], frozenset())]) > _MOST_STEPS:
                 self._blur(steps, steps)
             else:
-                self._schedule(steps)
+                self._schedule(steps, is_portable=not self._matters_to_tests(steps))
         return [*in_text_order(code)]
+
+    def _matters_to_tests(self, steps: Sequence[_Step]) -> bool:
+        """Whether a test that passes in one order may fail in another."""
+        if any(_has_jump_out_or_back(step.code) for step in steps):
+            return True
+        effects = {step: self._in_tests.of(step.code) for step in steps}
+        return any(
+            effects[a].may_change(effects[b]) or effects[b].may_change(effects[a])
+            for a, b in combinations(steps, 2)
+            if a not in b.earlier
+        )
 
     def _interfere(self, parts: Sequence[list[Instruction]], effects: Sequence[Effects]) -> bool:
         """Whether one part may change what another uses.
@@ -94,7 +110,7 @@ class Ordering:
         out, exits = self._out, list[Expression]()
         for at, (part, own) in enumerate(zip(parts, effects, strict=True)):
             if own.may_stop and any(map(own.may_prevent, effects[at + 1 :])):
-                exits.append(out.saved(out.choice()))
+                exits.append(out.saved(out.choice(is_portable=True)))
                 out.emit(ir.Jump(skipped := Label(), exits[-1]), *self.ordered(part), skipped)
             else:
                 out.emit(*self.ordered(part))
@@ -114,7 +130,7 @@ class Ordering:
             yield from steps
             earlier = earlier.union(steps)
 
-    def _schedule(self, steps: list[_Step]) -> None:
+    def _schedule(self, steps: list[_Step], *, is_portable: bool) -> None:
         rivals = {step: Effects() for step in steps}
         racing: set[_Step] = set()
         for a, b in combinations(steps, 2):
@@ -132,7 +148,7 @@ class Ordering:
         first = [step for step in steps if step not in racing and racing.isdisjoint(step.earlier)]
         between = [step for step in steps if step in needed and step not in first]
         self._out.emit(*(each for step in first for each in step.code))
-        _Rounds(self._out, between, active).emit()
+        _Rounds(self._out, between, active, self._out.choice(is_portable=is_portable)).emit()
         rest = (step for step in steps if step not in first and step not in between)
         self._out.emit(*(each for step in rest for each in step.code))
 
@@ -184,7 +200,10 @@ class _Rounds:
     The other steps do not disturb each other, so within a round their order is of no account.
     """
 
-    def __init__(self, out: Emitter, steps: Sequence[_Step], active: Sequence[_Step]) -> None:
+    def __init__(
+        self, out: Emitter, steps: Sequence[_Step], active: Sequence[_Step], choice: Expression
+    ) -> None:
+        self._choice = choice
         self._out, self._active, self._results = out, active, _Results(out, steps)
         self._steps = sorted(steps, key=lambda step: step in active)
         self._rounds = {step: self._possible_rounds(step) for step in steps}
@@ -210,7 +229,7 @@ class _Rounds:
         if not is_last_chance:
             for other in (other for other in self._steps if other in step.earlier):
                 out.emit(ir.Jump(skipped, out.is_zero(self._has_run[other], ir.NO_SPAN)))
-            out.emit(ir.Jump(skipped, out.choice()))
+            out.emit(ir.Jump(skipped, self._choice))
         out.emit(*self._results.copy_of(step.code))
         out.emit(ir.Store(flag, ir.Constant(flag.type, 1)), skipped)
 

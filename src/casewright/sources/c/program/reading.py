@@ -74,10 +74,10 @@ def _give_bodies(functions: Mapping[Procedure, Emitter], names: Declarations) ->
     traits = {d: traits for d, traits in names.traits.items() if isinstance(d, Procedure)}
     pure = {p for p in traits if Trait.PURE in traits[p] and p.is_library and p not in functions}
     bodies = {procedure: [*in_text_order(out.code)] for procedure, out in functions.items()}
-    analysis = EffectAnalysis(bodies, pure)
+    analysis, in_tests = EffectAnalysis(bodies, pure), EffectAnalysis(bodies, pure, has_stubs=True)
     handlers = [procedure for procedure in functions if Trait.INTERRUPT in traits[procedure]]
     for procedure, out in functions.items():
-        code = Ordering(out, analysis, procedure.text).ordered(out.code)
+        code = Ordering(out, analysis, in_tests, procedure.text).ordered(out.code)
         others = (analysis.of_call(each) for each in handlers if each is not procedure)
         if changing := {variable for each in others for variable in each.writes.variables}:
             code = with_volatile_reads(code, changing)
