@@ -236,3 +236,27 @@ def test_a_task_that_never_returns_is_left_from_a_stub(tmp_path):
     assert passes(tmp_path, TASK)
     assert not passes(tmp_path, TASK.replace("item > 3", "item > 4"))
     assert not passes(tmp_path, TASK.replace("for (;;)", ""))
+
+
+DRIVER = """\
+struct operations { int (*read)(int); };
+void attach(void (*handler)(void));
+static int ticks;
+static void tick(void) { if (++ticks > 2) ticks = 0; }
+static int get(int limit) { return ticks > limit ? 1 : 0; }
+static int spare(int limit) { return limit ? 1 : 0; }
+static const struct operations used = {get}, unused = {spare};
+const struct operations *const driver = &used;
+void start(void) { attach(tick); }
+"""
+
+
+@pytest.mark.slow
+def test_a_static_function_is_called_directly_only_if_its_address_is_given_away(tmp_path):
+    result = generated(tmp_path, DRIVER)
+    found = {suite.subject: set(statuses(suite)) for suite in result.suites}
+    assert "covered" not in found.pop("spare")
+    assert found == {name: {"covered"} for name in ("tick", "get", "start")}
+    assert not result.diagnostics
+    casewright.write(result, tmp_path / "test.c")
+    assert passes(tmp_path, DRIVER)

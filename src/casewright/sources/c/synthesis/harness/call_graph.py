@@ -32,6 +32,27 @@ class CallGraph:
         self._depths: dict[Procedure, dict[Procedure, int]] = {}
         self.public = [p for p in self._procedures if p.is_external and p.outline is not None]
         """The functions that a test may call."""
+        self.public += self._callbacks(program)
+
+    def _callbacks(self, program: Program) -> list[Procedure]:
+        """The static functions that only other code can call, by an address that it is given."""
+        reached = {each for entry in self.public for each in self.reached_from(entry)}
+        tables = {
+            each for each in program.variables if each.storage == "external" or each.is_used_unseen
+        }
+        tables.update(each for entry in self.public for each in self.variables(entry))
+        for table in (pending := [*tables]):
+            pending += (more := {*_variables_in(table.initialiser)} - tables)
+            tables |= more
+        bodies = [each.body or () for each in reached] + [each.initialiser for each in tables]
+        named = {
+            each.target
+            for body in bodies
+            for each in expressions_in(body)
+            if isinstance(each, ir.AddressOf)
+        }
+        others = (p for p in self._procedures if p.outline and p.address_taken and p not in reached)
+        return [each for each in others if each in named or each.is_used_unseen]
 
     def targets(self, call: ir.Call) -> list[Procedure]:
         if procedure := named_callee(call):
