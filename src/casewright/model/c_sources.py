@@ -62,6 +62,8 @@ class CSource:
     has_hidden_state: bool = False
     """Whether a test can change what no other can restore, such as a static local."""
     allocates: bool = False
+    reads_addresses: bool = False
+    """Whether it converts a pointer to a number, so that it can tell how an object is aligned."""
     names: frozenset[str] = field(default=frozenset(), repr=False)
     """The identifiers that the user's files declare at file scope."""
     tags: frozenset[str] = field(default=frozenset(), repr=False)

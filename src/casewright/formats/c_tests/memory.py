@@ -29,6 +29,7 @@ from casewright.model.c_types import ArrayType, CType, PointerType, RecordType
 _PAGE = 0x10000
 """A multiple of the page size of any host."""
 _MOST_ASSIGNMENTS = 4
+_ALIGNED = " __attribute__((aligned(16)))"
 
 
 class MemoryWriter:
@@ -60,7 +61,11 @@ class MemoryWriter:
     def _cleared_and_filled(self, name: str, type: CType, value: CValue) -> list[str]:
         """A new variable. An initialiser would leave the rest of a union's bytes unspecified."""
         variable = Lvalue(name, unqualified(type))
-        return [f"{self._declare(variable.type, name)};", *self._refilled(variable, value)]
+        return [f"{self._automatic(variable.type, name)};", *self._refilled(variable, value)]
+
+    def _automatic(self, type: CType, name: str) -> str:
+        """A declaration. If the source can tell, it has one alignment under every compiler."""
+        return self._declare(type, name) + _ALIGNED * self._values.source.reads_addresses
 
     def _refilled(self, whole: Lvalue, value: CValue) -> Iterator[str]:
         yield f"memset({_start_of(whole)}, 0, sizeof {whole.text});"
@@ -95,7 +100,7 @@ class MemoryWriter:
             if has_partial_union(value, type):
                 return self._cleared_and_filled(name, type, value)
             initialiser = self._values.initialiser(value, type, each.name)
-            return [f"{self._declare(type, name)} = {initialiser};"]
+            return [f"{self._automatic(type, name)} = {initialiser};"]
         target, size = type, f"sizeof *{name}"
         if isinstance(type, ArrayType):
             target, size = type.element, f"{type.length} * {size}"

@@ -388,6 +388,7 @@ def test_a_test_that_fails_or_does_not_compile_loses_no_other(subject, runner):
     scripts = [with_check(expected=4), good, with_check(expression=f"{RESULT}.no_member")]
     wrong, covered, broken = confirm(subject.unit, scripts)
     assert (wrong.kind, broken.kind) == ("failed-check", "compile-error")
+    assert wrong.message.replace("( ", "(") == "add(1, 2) is 3, expected 4"
     assert covered == runner.run(good).coverage
 
 

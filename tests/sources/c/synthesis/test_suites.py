@@ -260,3 +260,10 @@ def test_a_static_function_is_called_directly_only_if_its_address_is_given_away(
     assert not result.diagnostics
     casewright.write(result, tmp_path / "test.c")
     assert passes(tmp_path, DRIVER)
+
+
+@pytest.mark.slow
+def test_memory_is_aligned_alike_by_every_compiler_if_the_source_can_tell(tmp_path):
+    text = "int head(char *p) { return p && !((unsigned long)p & 1) ? p[1] : -1; }\n"
+    casewright.write(generated(tmp_path, text), tests := tmp_path / "tests.c")
+    assert "] __attribute__((aligned(16))) = " in tests.read_text()

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from casewright.formats.c_tests import SYSTEM_HEADERS
 from casewright.model.c_sources import BuildOptions, CFunction, CSource, Notation
+from casewright.model.c_types import IntegerType, PointerType
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.compiler.command_line import Role, read_command
 from casewright.sources.c.compiler.compiler_runs import CompilerRuns
-from casewright.sources.c.program.instructions import Procedure, Variable
+from casewright.sources.c.program.instructions import Convert, Procedure, Variable
+from casewright.sources.c.program.operands import nodes_in
 
 _ALLOCATORS = re.compile(r"(m|c|re)alloc|strn?dup|aligned_alloc|posix_memalign|get(line|delim)")
 _CHANGE_THE_PROCESS = re.compile(
@@ -51,6 +53,7 @@ def source_of(unit: Unit) -> CSource:
         has_hidden_state=any(each.owner or not each.type.size for each in changeable)
         or any(map(_CHANGE_THE_PROCESS.fullmatch, library)),
         allocates=any(map(_ALLOCATORS.fullmatch, library)),
+        reads_addresses=any(_reads_addresses(each) for each in procedures if each.outline),
         names=frozenset(program.users_names & program.ordinary_names),
         tags=frozenset(program.users_names - program.ordinary_names),
         macros=frozenset(macros),
@@ -61,6 +64,16 @@ def source_of(unit: Unit) -> CSource:
 def _function(procedure: Procedure) -> CFunction:
     names = tuple(each.name for each in procedure.parameters)
     return CFunction(procedure.type, names, procedure.never_returns)
+
+
+def _reads_addresses(procedure: Procedure) -> bool:
+    return any(
+        isinstance(node, Convert)
+        and isinstance(node.operand.type, PointerType)
+        and isinstance(node.type, IntegerType)
+        and not node.type.is_boolean
+        for node in nodes_in(procedure.body or ())
+    )
 
 
 def _can_change(variable: Variable) -> bool:

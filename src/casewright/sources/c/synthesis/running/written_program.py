@@ -21,6 +21,8 @@ _STATUS_SIZE = 4
 _NEVER_RUN = b"\xff" * _STATUS_SIZE
 _UNDEFINED = re.compile(r"(?m)([^\s:]+):(\d+):\d+: runtime error: (.*)")
 _BAD_MEMORY = re.compile(r"ERROR: AddressSanitizer: ([\w-]+)")
+_PLACE_OR_TOTAL = re.compile(r"(?m)^ +.*?\.c:\d+: |^\d+ of \d+ tests passed$")
+"""The place is in a temporary file, whose name would differ from run to run."""
 _SECONDS_OF_A_RUN = 120
 """The launcher has a shorter limit, but the code may disarm it."""
 _LONGEST_MESSAGE = 200
@@ -83,5 +85,6 @@ def _fault(wait_status: bytes, printed: str) -> Fault | None:
         return Fault("side-effect", "it changes a file, starts a process or uses the network")
     if status < 0:
         return Fault("crash", f"it ends with the signal {signal.strsignal(-status)}")
-    report = " ".join(printed.partition("FAILED")[2].split())[:_LONGEST_MESSAGE]
+    report = _PLACE_OR_TOTAL.sub("", printed.partition("FAILED")[2])
+    report = " ".join(report.split())[:_LONGEST_MESSAGE]
     return Fault("failed-check", report or f"it ends with the status {status}")
