@@ -112,7 +112,7 @@ def test_assembly_of_another_processor_costs_only_the_functions_that_use_it():
 static inline void irq_off(void) { __asm volatile("no such instruction" ::: "memory"); }
 void lock(void) { irq_off(); __asm("nor this"); }
 int plain(int a) { return a > 3; }
-int masked(int a) { __asm volatile("cpsid i" ::: "memory"); __asm("dsb; isb"); return a; }
+int masked(int a) { __asm volatile("cpsid i" ::: "memory"); __asm__("dsb; isb"); return a; }
 """
     file, functions, refusals = opened(write("fw.c", source))
     assert [each.name for each in functions] == ["plain", "masked"]

@@ -19,12 +19,11 @@ _PORTABLE = re.compile(
 _AS_32_BITS = ("-m32", "-msse2", "-mfpmath=sse")
 """Without SSE, x86 would calculate floats with more precision than any target does."""
 _ASSEMBLY = re.compile(r"\b_*asm_*\b")
-_KEYWORDS = ("asm", "__asm")
-"""A plain `__asm__` is kept, since system headers rename functions with it."""
 _AFTER_VOLATILE = [f'-D{word}(...)=("")' for word in ("volatile", "__volatile", "__volatile__")]
-_EMPTIED = (*(f'-D{word}(...)={word}("")' for word in _KEYWORDS), *_AFTER_VOLATILE)
-_REMOVED = (*(f"-D{word}(...)=" for word in _KEYWORDS), *_AFTER_VOLATILE)
-"""For a file that also names a register or a symbol with assembly, which cannot be empty."""
+_EMPTIED = [f'-D{word}(...)={word}("")' for word in ("asm", "__asm", "__asm__")]
+_WITHOUT_ASSEMBLY = (_EMPTIED[:2], _EMPTIED, ["-Dasm(...)=", "-D__asm(...)="])
+"""The options to try in turn. System headers rename functions with `__asm__`, and the name that
+assembly gives to a register or a symbol cannot be empty."""
 _TRIAL = (
     '#include <errno.h>\n#include <stdio.h>\nint main(void) { return fputs("ran", stdout) < 0; }\n'
 )
@@ -63,7 +62,8 @@ def _without_foreign_assembly(unit: Unit, assumptions: Sequence[str]) -> Unit:
 
         if compiles():
             return unit
-        flags = *unit.flags, *(_EMPTIED if compiles(*_EMPTIED) else _REMOVED)
+        working = (each for each in _WITHOUT_ASSEMBLY if compiles(*each, *_AFTER_VOLATILE))
+        flags = *unit.flags, *next(working, _WITHOUT_ASSEMBLY[-1]), *_AFTER_VOLATILE
     return read_unit(unit.path, unit.compiler, flags, assumptions=assumptions)
 
 
