@@ -134,8 +134,8 @@ def test_random_scripts_keep_their_lengths_true_and_survive_being_read_again(uni
         for seed in range(8):
             builder = Builder(harness.interface, draft := Draft(), procedure, Random(seed))
             builder.add_call(procedure, 0)
-            script = harness.consistent(harness.script(draft))
-            assert repr(harness.consistent(script)) == repr(script)
+            script = harness.script(harness.draft(harness.script(draft)))
+            assert repr(harness.script(harness.draft(script))) == repr(script)
             if procedure.name == "total":
                 assert script.objects[0].type.length == max(script.calls[0].arguments[1].value, 1)
 

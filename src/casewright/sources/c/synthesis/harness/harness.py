@@ -50,10 +50,6 @@ class Harness:
                     last.target = None  # So that a loop that reads until null ends.
         return self.script(draft)
 
-    def consistent(self, script: CScript) -> CScript:
-        """A script whose numbers were changed, with each buffer fitted to its length again."""
-        return self.script(self.draft(script))
-
     def draft(self, script: CScript) -> Draft:
         return draft_of(script, self.interface)
 
