@@ -71,7 +71,7 @@ class Scalars:
         if address == 0:
             return self.null
         base: Term = address if isinstance(address, TermNode) else 0
-        offset = 0 if isinstance(address, TermNode) else self._offset_type.wrap(address)
+        offset = 0 if isinstance(address, TermNode) else self._offset_type.wrap(int(address))
         if base not in self._unidentified:
             object = MemoryObject("", Exposure.UNIDENTIFIED, None, self.any_contents, lambda: base)
             self._unidentified[base] = object

@@ -69,11 +69,11 @@ class _Comparison:
                     yield self._of_values(a, b, type_of(content))
         for address, block in self._script.draft.registers.items():
             type = type_of(block.content)
-            a, b = (
+            ours, theirs = (
                 each.access.load(state.memory, each.scalars.pointer_at(address), type)
                 for each, state in ((self._first, first), (self._second, second))
             )
-            yield self._of_values(a, b, type)
+            yield self._of_values(ours, theirs, type)
 
     def of_variables(self, first: State, second: State) -> Iterator[Term]:
         for variable in self._first.memory.variables.values():
