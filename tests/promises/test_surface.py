@@ -7,10 +7,10 @@ import itertools
 import re
 import tomllib
 from pathlib import Path
+from typing import get_args
 
 import casewright
 from casewright.cli import main
-from casewright.runtime.arguments import Options
 
 from support import ROOT
 
@@ -21,9 +21,9 @@ def signature(name, function):
     for at, parameter in enumerate(inspect.signature(function).parameters.values()):
         position = f" at {at}" if parameter.kind == parameter.POSITIONAL_OR_KEYWORD else ""
         default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
-        keys = (
-            Options.__annotations__ if parameter.kind == parameter.VAR_KEYWORD else [parameter.name]
-        )
+        keys = [parameter.name]
+        if parameter.kind == parameter.VAR_KEYWORD:
+            keys = get_args(parameter.annotation)[0].__annotations__
         yield from (f"{name}({key}{position}{default})" for key in keys)
 
 
