@@ -54,7 +54,8 @@ class RandomFunction:
         self._variables, self._special = ["a", "b", *state], []
         helper = self._block(2, depth=1)
         self._variables = ["a", *state * 2]
-        event = [f"void {name}_event(_Bool a) {{ const int b = 1;", *self._block(2, depth=1), "}"]
+        event = [f"void {name}_event(_Bool on) {{ int b = 1; unsigned char a = on;"]
+        event += [*self._block(2, depth=1), "}"]
         inputs = f"{choice(_TYPES)} a" + f", {choice(_TYPES)} b" * (not self._has_state)
         self._variables = ["a", "b", "x", "y", "*p", "cells[a & 3]", "cells[1]", "bits.low"]
         self._variables += ["bits.high", *state * 3]
