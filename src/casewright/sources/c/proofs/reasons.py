@@ -30,7 +30,7 @@ class Refutation(NamedTuple):
 def unreached(goal: Goal, causes: Iterable[str]) -> str:
     """The words for a goal to which no run comes. They are empty if there is no cause."""
     text = "; ".join(dict.fromkeys(causes))
-    return f"it is never evaluated, since {text}" if text and isinstance(goal, Outcomes) else text
+    return f"no run gets that far, since {text}" if text and isinstance(goal, Outcomes) else text
 
 
 class Reason:
