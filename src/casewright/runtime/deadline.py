@@ -1,32 +1,44 @@
-"""A time limit that the steps of one search share."""
+"""A limit on the work that the steps of one search share. It is stated in seconds."""
 
 from __future__ import annotations
 
 import time
 
+from casewright.runtime.work import current_counter
+
 CUT_SHORT = "The time limit cut a search short. With more time, the cases and values may differ."
 """The note on a suite whose deadline was `cut_short`."""
-_CLOCK_TOLERANCE = 0.005
-"""In seconds. The solver has its own clock, and counts in milliseconds."""
+_COST_OF_A_CHECK = 5
+_BACKSTOP_FACTOR, _BACKSTOP_SECONDS = 10, 20
+
+
+def backstop_for(seconds: float) -> float:
+    """The CPU seconds after which a search is ended, even if its counted work is still less."""
+    return _BACKSTOP_FACTOR * seconds + _BACKSTOP_SECONDS
 
 
 class Deadline:
     def __init__(self, seconds: float, *, within: Deadline | None = None) -> None:
         """A deadline `within` another ends no later than that one."""
         self.seconds = min(seconds, within.remaining) if within else seconds
-        self._end = time.monotonic() + self.seconds
-        self._outer = within
+        self._counter, self._outer = current_counter(), within
+        self._start, self._allowed = self._counter.microseconds, self.seconds * 1e6
+        self._backstop = time.process_time() + backstop_for(self.seconds)
         self.cut_short = False
         """Whether some search stopped at this deadline, or at one within it."""
 
     @property
     def remaining(self) -> float:
-        return max(0.0, self._end - time.monotonic())
+        return max(0.0, self._allowed - (self._counter.microseconds - self._start)) / 1e6
 
     @property
     def passed(self) -> bool:
-        """Whether the time is up. The caller is expected to stop, so this sets `cut_short`."""
-        if passed := time.monotonic() >= self._end:
+        """Whether the work is used up. The caller is expected to stop, so this sets `cut_short`."""
+        self._counter.microseconds += _COST_OF_A_CHECK
+        if self.remaining and time.process_time() > self._backstop:
+            self._counter.clock_struck = True
+            self.expire()
+        if passed := not self.remaining:
             self.record_cut()
         return passed
 
@@ -37,15 +49,15 @@ class Deadline:
             self._outer.record_cut()
 
     def record_no_answer(self) -> None:
-        """Note that the solver gave up, which is a cut only if it had used up its time."""
-        if self.remaining < _CLOCK_TOLERANCE:
+        """Note that the solver gave up, which is a cut only if it had used up its work."""
+        if not self.remaining:
             self.record_cut()
 
     def expire(self) -> None:
-        self._end = 0.0
+        self._allowed = 0.0
 
     def share(self, fraction: float) -> Deadline:
-        """An earlier deadline, which leaves the rest of the time for later steps."""
+        """An earlier deadline, which leaves the rest of the work for later steps."""
         return Deadline(self.remaining * fraction, within=self)
 
 
