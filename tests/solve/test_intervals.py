@@ -76,7 +76,7 @@ def test_values_and_ranges_agree_with_python(seed):
     assert [*map(model, terms)] == [value for _, value in pairs]
     values = "".join(f"(assert (= {text_of(term)} {text_of(value)}))" for term, value in pairs)
     relaxed = LinearRelaxation(smt).definitions(terms) + values
-    assert z3_process.check(relaxed, "", 60, series=None)[0] == "sat"
+    assert z3_process.check(relaxed, "", Deadline(60), series=None)[0] == "sat"
 
 
 def test_the_order_of_wide_sums_takes_little_effort():
@@ -94,7 +94,7 @@ def test_a_core_has_the_assumptions_that_conflict_even_after_the_worker_is_lost(
     model = solver.check([], assumptions, [x], allowance(), EFFORT)
     assert isinstance(model, Model)
     assert model(x) < -5
-    assert z3_process.ask(["no such method"], 60) is None
+    assert z3_process.ask(["no such method"], Deadline(60)).verdict == "unknown"
     assert solver.check([smt.less(0, x)], assumptions, [], allowance(), EFFORT) == Core(
         assumptions[:1]
     )

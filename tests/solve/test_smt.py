@@ -13,6 +13,7 @@ from casewright.core.expressions import Compare, Const, Gate, Not, Var
 from casewright.core.operators import OPERATORS, OperatorName, Undefined, names_of
 from casewright.core.types import Boolean, Enumeration, Number
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import counted_apart
 from casewright.solve.smt import z3_process
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.scalar import ScalarProblem
@@ -114,17 +115,19 @@ def test_each_operator_has_a_meaning():
 
 
 def test_a_worker_that_dies_costs_one_answer():
-    assert z3_process.check("(assert (nonsense))", "", 10)[0] == "unknown"
-    assert z3_process.check("(assert false)", "", 10)[0] == "unsat"
+    assert z3_process.check("(assert (nonsense))", "", Deadline(10))[0] == "unknown"
+    assert z3_process.check("(assert false)", "", Deadline(10))[0] == "unsat"
 
 
 def test_a_worker_that_overruns_is_replaced(monkeypatch):
     hard = "(declare-const x Int)(declare-const y Int)(declare-const z Int)"
     hard += "(assert (= (+ (* x x x) (* y y y) (* z z z)) 33))"
     with monkeypatch.context() as patch:
-        patch.setattr(z3_process, "_GRACE_SECONDS", -599.9)
-        assert z3_process.check(hard, "x", 600)[0] == "unknown"
-    assert z3_process.check("(assert true)", "", 10)[0] == "sat"
+        patch.setattr(z3_process, "backstop_for", lambda seconds: 0.05)
+        with counted_apart() as counter:
+            assert z3_process.check(hard, "x", Deadline(600)).verdict == "overrun"
+    assert counter.clock_struck
+    assert z3_process.check("(assert true)", "", Deadline(10))[0] == "sat"
 
 
 def test_a_solver_that_cannot_start_is_named(monkeypatch, folder):

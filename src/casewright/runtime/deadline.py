@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from typing import Self
 
 from casewright.runtime.work import current_counter
 
@@ -36,8 +37,7 @@ class Deadline:
         """Whether the work is used up. The caller is expected to stop, so this sets `cut_short`."""
         self._counter.microseconds += _COST_OF_A_CHECK
         if self.remaining and time.process_time() > self._backstop:
-            self._counter.clock_struck = True
-            self.expire()
+            self.record_backstop()
         if passed := not self.remaining:
             self.record_cut()
         return passed
@@ -53,12 +53,18 @@ class Deadline:
         if not self.remaining:
             self.record_cut()
 
+    def record_backstop(self) -> None:
+        """End a search that has taken far more CPU time than its work accounts for."""
+        self._counter.clock_struck = True
+        self.expire()
+        self.record_cut()
+
     def expire(self) -> None:
         self._allowed = 0.0
 
-    def share(self, fraction: float) -> Deadline:
+    def share(self, fraction: float) -> Self:
         """An earlier deadline, which leaves the rest of the work for later steps."""
-        return Deadline(self.remaining * fraction, within=self)
+        return type(self)(self.remaining * fraction, within=self)
 
 
 class StageTimer:

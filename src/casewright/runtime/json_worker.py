@@ -35,7 +35,7 @@ class JsonWorker:
         with suppress(OSError):
             print(json.dumps(message), file=self._process.stdin, flush=True)
 
-    def receive(self, seconds: float) -> Any:
+    def receive(self, seconds: float | None) -> Any:
         """The worker's next answer, or None if it dies or takes longer than `seconds`."""
         with suppress(queue.Empty):
             if (line := self._lines.get(timeout=seconds)).endswith("\n"):

@@ -2,13 +2,18 @@
 
 import math
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 if TYPE_CHECKING:
     import highspy
 
+_START, _ENTRY = 500, 2
+"""What it costs to load a program, and each entry of its matrix, in microseconds."""
+_ITERATION, _NODE, _ROOT_ROUND = 0.01, 0.5, 6
+"""What each costs for each entry. A round at the root adds cuts, or tries a heuristic."""
 _FOR_PROVING: dict[str, bool | int | float] = {
     "mip_heuristic_effort": 0.0,
     "mip_heuristic_run_rins": False,
@@ -59,8 +64,12 @@ class IntegerProgram:
         """A lower bound on the cost, from letting the variables lie between 0 and 1."""
         import highspy
 
-        highs = self._load(deadline, whole=False)
+        highs = self._load(whole=False)
+        cost = 5 + _ITERATION * len(self._columns)
+        affordable = int(min(deadline.remaining * 1e6 / cost, highspy.kHighsIInf))
+        highs.setOptionValue("simplex_iteration_limit", affordable)
         highs.run()
+        spend(cost * highs.getInfo().simplex_iteration_count)
         solved = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal
         return _rounded_up(highs.getInfo().objective_function_value) if solved else 0
 
@@ -72,7 +81,7 @@ class IntegerProgram:
 
         if deadline.passed:
             return Solution(None, 0)
-        highs = self._load(deadline, whole=True)
+        highs = self._load(whole=True)
         highs.setOptionValue("objective_target", target + 0.5)
         if start:
             for option, value in _FOR_PROVING.items():
@@ -80,9 +89,7 @@ class IntegerProgram:
             first = highspy.HighsSolution()
             first.col_value = [float(column in start) for column in range(len(self._costs))]
             highs.setSolution(first)
-        highs.run()
-        if highs.getModelStatus() == highspy.HighsModelStatus.kTimeLimit:
-            deadline.record_cut()
+        self._branch(highs, deadline)
         info, chosen = highs.getInfo(), None
         if info.primal_solution_status == highspy.SolutionStatus.kSolutionStatusFeasible:
             chosen = {i for i, value in enumerate(highs.getSolution().col_value) if value > 0.5}
@@ -92,16 +99,29 @@ class IntegerProgram:
         """The value of each variable in the best solution that a search of so many nodes finds."""
         import highspy
 
-        highs = self._load(deadline, whole=True)
+        highs = self._load(whole=True)
         highs.setOptionValue("mip_max_nodes", nodes)
-        highs.run()
+        self._branch(highs, deadline)
         status = highs.getInfo().primal_solution_status
         is_feasible = status == highspy.SolutionStatus.kSolutionStatusFeasible
         return [*map(round, highs.getSolution().col_value)] if is_feasible else None
 
-    def _load(self, deadline: Deadline, *, whole: bool) -> "highspy.Highs":
+    def _branch(self, highs: "highspy.Highs", deadline: Deadline) -> None:
+        """Run branch and bound, which asks at the same steps on every run whether to go on."""
+
+        def on_step(event: Any) -> None:
+            cost = _NODE if event.data_out.mip_node_count else _ROOT_ROUND
+            spend(50 + cost * len(self._columns))
+            if deadline.passed:
+                event.interrupt()
+
+        highs.cbMipInterrupt.subscribe(on_step)
+        highs.run()
+
+    def _load(self, *, whole: bool) -> "highspy.Highs":
         import highspy
 
+        spend(_START + _ENTRY * len(self._columns))
         count = len(self._costs)
         model = highspy.HighsLp()
         model.num_col_, model.num_row_ = count, len(self._floors)
@@ -117,7 +137,6 @@ class IntegerProgram:
         highs.setOptionValue("output_flag", False)
         highs.setOptionValue("threads", 1)
         highs.setOptionValue("mip_rel_gap", 0.0)
-        highs.setOptionValue("time_limit", deadline.remaining)
         highs.passModel(model)
         return highs
 

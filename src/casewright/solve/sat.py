@@ -5,8 +5,11 @@ from typing import assert_never
 
 from casewright.core.formulas import Cube, Formula, fold
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
-_CONFLICTS_BETWEEN_CLOCK_READINGS = 2000
+_QUERY, _CLAUSE, _PROPAGATION, _CONFLICT, _VALUE = 10, 2, 0.15, 10, 0.03
+"""What each costs, in microseconds."""
+_PROPAGATIONS_BETWEEN_CHECKS = 500_000
 
 
 class SatSolver:
@@ -16,7 +19,7 @@ class SatSolver:
         from pysat.solvers import Glucose4
 
         self._solver = Glucose4()
-        self._count = 0
+        self._count = self._clauses = self._spent = 0
         self._model: list[int] = []
 
     def variable(self) -> int:
@@ -25,25 +28,28 @@ class SatSolver:
 
     def require(self, *literals: int) -> None:
         """Add the clause that at least one of `literals` holds."""
+        self._clauses += 1
         self._solver.add_clause(literals)
 
     def solve(self, assumed: Sequence[int], deadline: Deadline) -> bool | None:
         """Whether the clauses and `assumed` can hold together; None if the time ran out."""
         while not deadline.passed:
-            self._solver.conf_budget(_CONFLICTS_BETWEEN_CLOCK_READINGS)
-            answer: bool | None = self._solver.solve_limited(assumed)
-            if answer:
-                self._model = self._solver.get_model()
+            affordable = int(deadline.remaining * 1e6 / _PROPAGATION) + 1
+            answer = self.solve_within(assumed, min(affordable, _PROPAGATIONS_BETWEEN_CHECKS))
             if answer is not None:
                 return answer
         return None
 
     def solve_within(self, assumed: Sequence[int], propagations: int) -> bool | None:
-        """Like `solve`, but gives up after about so many propagations, however long they take."""
+        """Like `solve`, but gives up after about so many propagations."""
         self._solver.prop_budget(propagations)
         answer: bool | None = self._solver.solve_limited(assumed)
         if answer:
             self._model = self._solver.get_model()
+        propagations, conflicts = self.effort
+        total = int(_CLAUSE * self._clauses + _PROPAGATION * propagations + _CONFLICT * conflicts)
+        spend(total - self._spent + _QUERY + _VALUE * self._count)
+        self._spent = total
         return answer
 
     @property

@@ -79,19 +79,15 @@ class _Session:
         effort: int,
     ) -> tuple[str, str]:
         self._sent.append(lasting)
-        seconds = allowance.deadline.remaining
-        limits = (
-            f"(set-option :rlimit {min(effort, allowance.work)})"
-            f"(set-option :timeout {z3_process.milliseconds(seconds)})"
-        )
+        limits = f"(set-option :rlimit {min(effort, allowance.work)})"
         verdict = "lost"
         while verdict == "lost":
             if not self._seen:
                 lasting = "".join(["(set-option :produce-unsat-cores true)", *self._sent])
             request = ["extend", self._number, self._seen, lasting, limits + query, follow_ups]
-            verdict, printed, work = z3_process.ask(request, seconds) or ("unknown", "", "0")
+            verdict, printed, work = z3_process.ask(request, allowance.deadline)
             self._seen = 0 if verdict == "lost" else self._seen + 1
-        allowance.work -= int(work) + _WORK_OF_A_QUERY
+        allowance.work -= work + _WORK_OF_A_QUERY
         if verdict not in ("sat", "unsat"):
             allowance.deadline.record_no_answer()
         return verdict, printed

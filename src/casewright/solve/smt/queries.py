@@ -17,10 +17,10 @@ from casewright.solve.smt.terms import Term, TermBuilder, TermNode
 
 
 def check_sat(script: str, terms: str, deadline: Deadline, series: int | None) -> tuple[str, str]:
-    """Z3's verdict and values, as from `z3_process.check`. `deadline` learns of a timeout."""
+    """Z3's verdict and values, as from `z3_process.check`. `deadline` learns of a cut."""
     if deadline.passed:
         return "unknown", ""
-    verdict, values = z3_process.check(script, terms, deadline.remaining, series=series)
+    verdict, values, _ = z3_process.check(script, terms, deadline, series=series)
     if verdict not in ("sat", "unsat"):
         deadline.record_no_answer()
     return verdict, values

@@ -16,9 +16,12 @@ from typing import Any, Literal, assert_never
 
 from casewright.core.machine.numbers import MachineInteger
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
+_STEP = 6
+"""What building a term costs, in microseconds."""
 _SERIAL_NUMBER = operator.attrgetter("number")
 _LONGEST_INLINE = 80
 """A shorter term is written out wherever it is used, which Z3 reads faster than a definition."""
@@ -125,6 +128,7 @@ class TermBuilder:
     def step(self) -> None:
         """Count one unit of work. Raises `TooLarge` once the time or the nodes are used up."""
         self._steps += 1
+        spend(_STEP)
         is_due = self._steps % _STEPS_BETWEEN_CHECKS == 0
         if is_due and (self.deadline.passed or (self._count > _MOST_NODES and not self._is_scalar)):
             raise TooLarge

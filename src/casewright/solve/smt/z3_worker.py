@@ -5,16 +5,20 @@ It is started by its path and imports nothing of casewright.
 
 import functools
 import json
+import math
 import os
 import queue
 import re
 import signal
 import sys
 import threading
+import time
 from typing import Any
 
 _MOST_SERIES = 6
 _MOST_SESSIONS = 8
+_SECONDS_BETWEEN_CHECKS = 0.25
+Answer = tuple[str, str, int]
 
 
 def _read_queries(queries: "queue.SimpleQueue[str]") -> None:
@@ -36,43 +40,63 @@ class _Solver:
     def _run(self, context: Any, script: str) -> str:
         return str(self._z3.Z3_eval_smtlib2_string(context.ref(), script)).strip()
 
-    def check(self, script: str, terms: str, milliseconds: int, series: int | None) -> list[str]:
-        context, push, pop = (
-            (self._z3.Context(), "", "")
-            if series is None
-            else (self._series(series), "(push)", "(pop)")
-        )
+    def _answer(self, context: Any, query: str, follow_ups: dict[str, str]) -> Answer:
+        """The verdict on a query that sets a limit, with its follow-up's output and its effort."""
         run = functools.partial(self._run, context)
-        verdict = run(f"(set-option :timeout {milliseconds}){push}{script}(check-sat)")
-        values = run(f"(get-value ({terms}))") if verdict == "sat" and terms else "()"
-        run(f"(set-option :timeout 4294967295){pop}")
-        return [verdict, values]
-
-    def extend(
-        self, session: int, seen: int, lasting: str, query: str, follow_ups: dict[str, str]
-    ) -> list[str]:
-        """Add to a session what lasts, and answer a query. `lost` unless it has `seen` so many."""
-        state = self._sessions(session)
-        if not seen:
-            state[0] = self._z3.Context()
-        elif seen != state[1]:
-            return ["lost", "", "0"]
-        state[1] = seen + 1
-        run = functools.partial(self._run, state[0])
-        before = _work_in(run(f"{lasting}(push)(get-info :rlimit)"))
+        before = _effort_in(run("(get-info :rlimit)"))
         try:
             verdict = run(query)
         except self._z3.Z3Exception as error:
             if not re.search("resource limit|canceled", str(error)):
                 raise
-            state[1], verdict = -1, "unknown"
-        run("(set-option :rlimit 0)(set-option :timeout 4294967295)")
-        printed = run(follow_ups.get(verdict, ""))
-        return [verdict, printed, str(_work_in(run("(get-info :rlimit)(pop)")) - before)]
+            verdict = "broken"
+        after = _effort_in(run("(set-option :rlimit 0)(get-info :rlimit)"))
+        return verdict, run(follow_ups[verdict]) if verdict in follow_ups else "", after - before
+
+    def check(self, script: str, terms: str, effort: int, series: int | None) -> Answer:
+        context = self._z3.Context() if series is None else self._series(series)
+        self._run(context, script if series is None else f"(push){script}")
+        follow_ups = {"sat": f"(get-value ({terms}))"} if terms else {}
+        answer = self._answer(context, f"(set-option :rlimit {effort})(check-sat)", follow_ups)
+        if series is not None:
+            self._run(context, "(pop)")
+        return answer
+
+    def extend(
+        self, session: int, seen: int, lasting: str, query: str, follow_ups: dict[str, str]
+    ) -> Answer:
+        """Add to a session what lasts, and answer a query. `lost` unless it has `seen` so many."""
+        state = self._sessions(session)
+        if not seen:
+            state[0] = self._z3.Context()
+        elif seen != state[1]:
+            return "lost", "", 0
+        state[1] = seen + 1
+        self._run(state[0], f"{lasting}(push)")
+        answer = self._answer(state[0], query, follow_ups)
+        self._run(state[0], "(pop)")
+        if answer[0] == "broken":
+            state[1] = -1
+        return answer
 
 
-def _work_in(printed: str) -> int:
+def _effort_in(printed: str) -> int:
     return int(printed.strip("()").split()[-1])
+
+
+class _Backstop(threading.Thread):
+    """Ends the process once its CPU time is past `end`. Some phases of Z3 ignore `rlimit`."""
+
+    end = math.inf
+    lock = threading.Lock()
+
+    def run(self) -> None:
+        while True:
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
+            with self.lock:
+                if time.process_time() > self.end:
+                    print(json.dumps(["overrun"]), flush=True)
+                    os._exit(0)
 
 
 def serve() -> None:
@@ -84,9 +108,14 @@ def serve() -> None:
     print(json.dumps(["ready", ""]), flush=True)
     queries = queue.SimpleQueue[str]()
     threading.Thread(target=_read_queries, args=[queries], daemon=True).start()
+    (backstop := _Backstop(daemon=True)).start()
     while True:
-        method, *arguments = json.loads(queries.get())
-        print(json.dumps(getattr(solver, method)(*arguments)), flush=True)
+        seconds, method, *arguments = json.loads(queries.get())
+        backstop.end = time.process_time() + seconds
+        answer = getattr(solver, method)(*arguments)
+        with backstop.lock:
+            backstop.end = math.inf
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.clock_deadline import ClockDeadline
 from casewright.runtime.subprocesses import FINISHED, run_in_subprocess
 from casewright.sources.python.synthesis.jobs import IMPORT_SECONDS, REFUSED, Job
 
@@ -43,7 +43,7 @@ def run_job(job: Job, seconds: float, variables: Mapping[str, str]) -> WorkerAns
 
 
 def _wait(process: "subprocess.Popen[Any]", answer: Path, seconds: float) -> str | None:
-    deadline, started = Deadline(IMPORT_SECONDS + 5), False
+    deadline, started = ClockDeadline(IMPORT_SECONDS + 5), False
     while not deadline.passed:
         with suppress(subprocess.TimeoutExpired):
             status = process.wait(0.05)
@@ -51,5 +51,5 @@ def _wait(process: "subprocess.Popen[Any]", answer: Path, seconds: float) -> str
                 return REFUSED
             return None if status == FINISHED else f"its process ended abruptly (status {status})"
         if not started and answer.stat().st_size:
-            deadline, started = Deadline(seconds), True
+            deadline, started = ClockDeadline(seconds), True
     return HUNG

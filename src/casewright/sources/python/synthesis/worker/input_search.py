@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from casewright.coverage.items import Coverage, CoverageGoal, CoverageItem, items_in, meets
 from casewright.model.call_scripts import Imported
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.clock_deadline import ClockDeadline
 from casewright.sources.python.syntax.ast_queries import mentioned_in
 from casewright.sources.python.synthesis import jobs
 from casewright.sources.python.synthesis.jobs import EntryFunction, SearchJob
@@ -48,7 +48,7 @@ _EXTRA_CALLS = 400
 """Calls after every goal is met, in which to find inputs that meet more at once."""
 
 
-def guided_search(job: SearchJob, loaded: LoadedModule, deadline: Deadline) -> "GuidedSearch":
+def guided_search(job: SearchJob, loaded: LoadedModule, deadline: ClockDeadline) -> "GuidedSearch":
     """The search after it has mutated inputs towards the goals. May raise `Unbuildable`."""
     module = ast.parse(loaded.source)
     with loaded.limiter.limiting(jobs.IMPORT_SECONDS):
@@ -67,7 +67,7 @@ def guided_search(job: SearchJob, loaded: LoadedModule, deadline: Deadline) -> "
 
 
 def finish_search(
-    guided: "GuidedSearch", job: SearchJob, loaded: LoadedModule, deadline: Deadline
+    guided: "GuidedSearch", job: SearchJob, loaded: LoadedModule, deadline: ClockDeadline
 ) -> None:
     """Try symbolic execution on the goals that are left, and mutate what it finds."""
     if job.symbolic and guided.is_solvable:
@@ -263,7 +263,7 @@ class GuidedSearch:
             if not self._limiter.obstacle:
                 part.domain.largest = _HUGE
 
-    def mutate(self, stall_limit: int, deadline: Deadline) -> None:
+    def mutate(self, stall_limit: int, deadline: ClockDeadline) -> None:
         idle = 0
         has_setup = any(not candidate.tree.is_fixed for candidate in self._corpus)
         stall_limit *= has_setup or not self._is_constant
@@ -277,7 +277,7 @@ class GuidedSearch:
         sizes = [len(candidate.coverage) for candidate in self._corpus]
         return not self._is_constant and statistics.median(sizes or [0]) <= _MOST_SYMBOLIC_ITEMS
 
-    def solve(self, domain: Domain, loaded: LoadedModule, deadline: Deadline) -> None:
+    def solve(self, domain: Domain, loaded: LoadedModule, deadline: ClockDeadline) -> None:
         from casewright.sources.python.synthesis.worker.symbolic_inputs import symbolic_inputs
 
         for tree in symbolic_inputs(domain, loaded, deadline):

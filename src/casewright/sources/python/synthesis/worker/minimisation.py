@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from casewright.coverage.generation.minimum_cover import duties, minimum_cover
 from casewright.coverage.items import Coverage, CoverageGoal
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.clock_deadline import ClockDeadline
 from casewright.sources.python.synthesis.worker.domains import ValueTree
 from casewright.sources.python.synthesis.worker.harness import Candidate
 
@@ -26,7 +26,9 @@ def fewest_candidates(
 
 
 def shrunk(
-    candidate: Candidate, if_enough: Callable[[ValueTree], Candidate | None], deadline: Deadline
+    candidate: Candidate,
+    if_enough: Callable[[ValueTree], Candidate | None],
+    deadline: ClockDeadline,
 ) -> Candidate:
     """The simplest candidate found. `if_enough` gives an input's candidate if it would do."""
     tries, at, changed = 0, 0, False

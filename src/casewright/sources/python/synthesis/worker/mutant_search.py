@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from casewright.coverage.items import Coverage, CoverageItem
 from casewright.model.call_scripts import Script
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.clock_deadline import ClockDeadline
 from casewright.sources.python.synthesis.jobs import PythonMutant, SearchJob
 from casewright.sources.python.synthesis.worker import assertions
 from casewright.sources.python.synthesis.worker.call_limits import Stopped
@@ -91,7 +91,7 @@ class Detector:
         return candidate._replace(coverage=candidate.coverage | items)
 
     def with_exact_checks(
-        self, candidates: Sequence[Candidate], kept: Coverage, deadline: Deadline
+        self, candidates: Sequence[Candidate], kept: Coverage, deadline: ClockDeadline
     ) -> Iterator[Candidate]:
         """The candidates. One tells 2 from 2.0 if a mutant shows in nothing else."""
         detected = kept.union(*(candidate.coverage for candidate in candidates))
@@ -136,7 +136,7 @@ class MutantSearch:
         self._seen: set[Script] = set()
         self._found: list[Candidate] = []
 
-    def candidates(self, first: Sequence[Candidate], deadline: Deadline) -> list[Candidate]:
+    def candidates(self, first: Sequence[Candidate], deadline: ClockDeadline) -> list[Candidate]:
         """The `first` inputs and those that detect more, each with all that it detects."""
         guided, hunting = self._guided, deadline.share(0.7)
         for candidate in (*first, *guided.corpus, *guided.candidates):

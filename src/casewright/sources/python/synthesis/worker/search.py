@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from casewright.coverage.items import goal_of, meets
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.clock_deadline import ClockDeadline
 from casewright.sources.python.synthesis.jobs import SearchAnswer, SearchJob
 from casewright.sources.python.synthesis.worker.harness import Candidate, Harness
 from casewright.sources.python.synthesis.worker.input_search import finish_search, guided_search
@@ -18,7 +18,7 @@ from casewright.sources.python.synthesis.worker.type_domains import Unbuildable
 def search(job: SearchJob, loaded: LoadedModule) -> Iterator[SearchAnswer]:
     """Ever better sets of inputs for a job's goals, so that a crash loses little."""
     yield SearchAnswer()  # The import has worked.
-    deadline, detector = Deadline(job.seconds), Detector(loaded, job.mutants)
+    deadline, detector = ClockDeadline(job.seconds), Detector(loaded, job.mutants)
     job = _after_earlier_tests(job, detector, deadline.share(0.2))
     if not (job.goals or job.detection_goals):
         return
@@ -30,18 +30,18 @@ def search(job: SearchJob, loaded: LoadedModule) -> Iterator[SearchAnswer]:
         return
     answer = partial(_answer, job, guided.harness, detector)
     if guided.open_goals and guided.harness.is_worth_solving:
-        yield answer(guided.candidates, Deadline(0))
+        yield answer(guided.candidates, ClockDeadline(0))
         finish_search(guided, reaching, loaded, searching.share(0.85))
     candidates = guided.candidates
     if job.detection_goals:
-        yield answer(candidates, Deadline(0))
+        yield answer(candidates, ClockDeadline(0))
         first = [candidate for candidate, _ in fewest_candidates(candidates, job.goals, job.kept)]
-        detecting = Deadline(max(deadline.remaining * 0.7, job.seconds / 3))
+        detecting = ClockDeadline(max(deadline.remaining * 0.7, job.seconds / 3))
         candidates = MutantSearch(job, guided, detector).candidates(first, detecting)
-    yield answer(candidates, Deadline(max(deadline.remaining, job.seconds / 4)))
+    yield answer(candidates, ClockDeadline(max(deadline.remaining, job.seconds / 4)))
 
 
-def _after_earlier_tests(job: SearchJob, detector: Detector, deadline: Deadline) -> SearchJob:
+def _after_earlier_tests(job: SearchJob, detector: Detector, deadline: ClockDeadline) -> SearchJob:
     """The job without the detections that the tests of other functions make."""
     kept = job.kept
     for script, coverage in job.earlier:
@@ -65,7 +65,7 @@ def _answer(
     harness: Harness,
     detector: Detector,
     pool: Sequence[Candidate],
-    deadline: Deadline,
+    deadline: ClockDeadline,
 ) -> SearchAnswer:
     chosen = fewest_candidates(pool, [*job.detection_goals, *job.goals], job.kept)
     crashes = dict(harness.crashes)
@@ -79,7 +79,7 @@ def _answer(
         for at, (candidate, required) in enumerate(wanted)
     ]
     tests = detector.with_exact_checks(
-        simplest[: len(chosen)], job.kept, Deadline(deadline.seconds / 4)
+        simplest[: len(chosen)], job.kept, ClockDeadline(deadline.seconds / 4)
     )
     return SearchAnswer(
         tuple((candidate.script, candidate.coverage) for candidate in tests),

@@ -10,7 +10,7 @@ from crosshair.core_and_libs import NoTracing, ResumedTracing
 from crosshair.options import DEFAULT_OPTIONS, AnalysisOptionSet
 from crosshair.statespace import RootNode
 
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.clock_deadline import ClockDeadline
 from casewright.sources.python.synthesis.worker.domains import Domain, ScalarDomain, ValueTree
 from casewright.sources.python.synthesis.worker.loader import LoadedModule
 from casewright.sources.python.synthesis.worker.script_domains import consuming_script
@@ -39,7 +39,7 @@ class _SymbolicSource:
 
 
 def symbolic_inputs(
-    domain: Domain, loaded: LoadedModule, deadline: Deadline
+    domain: Domain, loaded: LoadedModule, deadline: ClockDeadline
 ) -> Iterator[ValueTree]:
     """An input for each path that CrossHair takes. None is trusted before it is replayed."""
     drawn: list[ValueTree] = []
