@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -420,7 +421,7 @@ def with_deep_stack(work: Callable[[], T], stop: Callable[[], object]) -> T:
         with _starting:  # The size is one for the whole process.
             size = threading.stack_size(_STACK)
             try:
-                (thread := threading.Thread(target=run)).start()
+                (thread := threading.Thread(target=copy_context().run, args=[run])).start()
             finally:
                 threading.stack_size(size)
         try:
