@@ -3,7 +3,7 @@
 import io
 import posixpath
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree.ElementTree import Element, TreeBuilder, XMLParser
@@ -14,6 +14,8 @@ from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
 
 _CHUNK_BYTES = 1 << 16
+
+Rewrite = Callable[[Iterator[bytes]], Iterator[bytes]]
 
 
 class Relationship(NamedTuple):
@@ -52,18 +54,20 @@ class Archive:
         [root] = self.stream(part, "none")
         return root
 
-    def stream(self, part: str, path: str) -> Iterator[Element]:
+    def stream(self, part: str, path: str, rewrite: Rewrite = iter) -> Iterator[Element]:
         """Each child of the element at `path`, and last the root with all that is left in it.
 
         Children are dropped once they are yielded, so a long sheet is never in memory as a tree.
-        That is several times faster than an event for each element.
+        That is several times faster than an event for each element. The XML passes through
+        `rewrite` after it has been counted against the limits.
         """
         builder = TreeBuilder()
         document, parser, held = builder.start("document", {}), XMLParser(target=builder), 0
-        for chunk in self._chunks(part):
+        for chunk in rewrite(self._chunks(part)):
             parser.feed(chunk)
             held += len(chunk)
-            if (parent := document[0].find(path)) is not None and len(parent) > 1:
+            parent = document[0].find(path) if len(document) else None
+            if parent is not None and len(parent) > 1:
                 yield from parent[:-1]  # The last may be incomplete.
                 del parent[:-1]
                 held = 0

@@ -11,7 +11,12 @@ from xml.etree.ElementTree import Element
 
 from casewright.formats.tables.archive import is_set
 from casewright.formats.tables.conditional_formats import Stored, UnknownValue
-from casewright.formats.tables.number_formats import EPOCH_1900, EPOCH_1904, NumberFormat
+from casewright.formats.tables.number_formats import (
+    BUILT_IN_FORMATS,
+    EPOCH_1900,
+    EPOCH_1904,
+    NumberFormat,
+)
 from casewright.formats.tables.rows import POINT_OR_THOUSAND, CellFault, Detail, mark_struck
 
 Cell = tuple[str, Detail | None]
@@ -25,15 +30,6 @@ UNCALCULATED = CellFault(
 )
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _RAISED = str.maketrans("0123456789+-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻")
-_LOCAL_FORMATS = {
-    **dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 82)], "yyyy/m/d"),
-    14: "m/d/yyyy",
-    22: "m/d/yyyy h:mm",
-    44: '"$"#,##0.00',
-    67: "0%",
-    68: "0.00%",
-}
-"""Built-in formats that the standard leaves to the language of the spreadsheet program."""
 
 
 class TextRun(NamedTuple):
@@ -209,9 +205,7 @@ def is_struck(font: Element | None) -> bool:
 
 def _styles(styles: Element, epoch: datetime) -> dict[str, _CellStyle]:
     """The styles of cells, by the id with which cells refer to them."""
-    from openpyxl.styles.numbers import BUILTIN_FORMATS
-
-    codes = BUILTIN_FORMATS | _LOCAL_FORMATS
+    codes = BUILT_IN_FORMATS.copy()
     for custom in styles.iterfind("{*}numFmts/*"):
         codes[int(custom.attrib["numFmtId"])] = custom.get("formatCode", "")
     number_format = cache(lambda id: NumberFormat(codes.get(id, "General"), epoch))

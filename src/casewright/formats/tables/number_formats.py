@@ -15,6 +15,29 @@ from operator import eq, ge, gt, le, lt, ne
 from typing import NamedTuple
 
 EPOCH_1900, EPOCH_1904 = datetime(1899, 12, 30), datetime(1904, 1, 1)
+BUILT_IN_FORMATS = {
+    **dict(enumerate(["General", "0", "0.00", "#,##0", "#,##0.00"])),
+    5: '"$"#,##0_);("$"#,##0)',
+    6: '"$"#,##0_);[Red]("$"#,##0)',
+    7: '"$"#,##0.00_);("$"#,##0.00)',
+    8: '"$"#,##0.00_);[Red]("$"#,##0.00)',
+    **dict(enumerate(["0%", "0.00%", "0.00E+00", "# ?/?", "# ??/??"], 9)),
+    **dict(enumerate(["m/d/yyyy", "d-mmm-yy", "d-mmm", "mmm-yy"], 14)),
+    **dict(enumerate(["h:mm AM/PM", "h:mm:ss AM/PM", "h:mm", "h:mm:ss", "m/d/yyyy h:mm"], 18)),
+    37: "#,##0_);(#,##0)",
+    38: "#,##0_);[Red](#,##0)",
+    39: "#,##0.00_);(#,##0.00)",
+    40: "#,##0.00_);[Red](#,##0.00)",
+    41: r'_(* #,##0_);_(* \(#,##0\);_(* "-"_);_(@_)',
+    42: r'_("$"* #,##0_);_("$"* \(#,##0\);_("$"* "-"_);_(@_)',
+    43: r'_(* #,##0.00_);_(* \(#,##0.00\);_(* "-"??_);_(@_)',
+    44: '"$"#,##0.00',
+    **dict(enumerate(["mm:ss", "[h]:mm:ss", "mmss.0", "##0.0E+0", "@"], 45)),
+    **dict.fromkeys([*range(27, 37), *range(50, 59), *range(71, 82)], "yyyy/m/d"),
+    67: "0%",
+    68: "0.00%",
+}
+"""The format codes by id (18.8.30), with a choice for those that depend on the language."""
 
 _TOKEN = re.compile(
     r"""

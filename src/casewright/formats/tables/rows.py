@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, SourceText, refusal
 from casewright.core.syntax.tokens import normal_name
 from casewright.formats.tables.number_formats import NumberFormat
 
+MOST_COLUMNS = 16_384
 POINT_OR_THOUSAND = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _STRIKE_MARK = "~~"
 _WHOLE_NUMBER = re.compile(r"0*([1-9][0-9]*|0)(?:\.0+)?")
@@ -29,6 +31,17 @@ def column_letters(column: int) -> str:
     """0 is A, and 26 is AA."""
     before, last = divmod(column, 26)
     return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+@cache
+def column_index(letters: str) -> int:
+    """The index of the column with these letters: A is 0, and AA is 26."""
+    number = 0
+    for letter in letters[:4].upper():
+        number = number * 26 + ord(letter) - ord("A") + 1
+    if not (letters.isalpha() and 0 < number <= MOST_COLUMNS):
+        raise ValueError(f"no column is named '{letters[:20]}'")
+    return number - 1
 
 
 def mark_struck(text: str) -> str:

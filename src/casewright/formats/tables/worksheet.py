@@ -2,20 +2,30 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from casewright.core.diagnostics import Place
 from casewright.formats.tables import conditional_formats
 from casewright.formats.tables.archive import Archive, is_set
-from casewright.formats.tables.cell_reader import UNCALCULATED, CellReader, is_struck
+from casewright.formats.tables.cell_reader import UNCALCULATED, Cell, CellReader, is_struck
 from casewright.formats.tables.conditional_formats import CellReference, Stored, UnknownValue
-from casewright.formats.tables.rows import CellFault, Detail, Row, column_letters, mark_struck
+from casewright.formats.tables.row_scanner import ColumnsAndCells, RowScanner
+from casewright.formats.tables.rows import (
+    MOST_COLUMNS,
+    CellFault,
+    Detail,
+    Row,
+    column_index,
+    column_letters,
+    mark_struck,
+)
 
-_MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
+_MOST_ROWS = 1_048_576
 _REFERENCE = re.compile(r"\$?([A-Za-z]*)\$?([0-9]*)")
 _MAYBE_STRUCK = CellFault(
     "struck",
@@ -50,16 +60,20 @@ def read_worksheet(
 ) -> Worksheet:
     """The sheet in `part`. Only stored cells are visited, so its stated dimension is not used."""
     builder, hidden_rows, number = _SheetBuilder(archive, part, reader, place), set(), 0
-    for element in archive.stream(part, "{*}sheetData"):
+    scanner = RowScanner(reader)
+    for element in archive.stream(part, "{*}sheetData", scanner.abridged):
         if element.tag.endswith("}row"):
             number = _row_number(element, number)
-            if len(element) and builder.add_row(number, element) and _is_hidden(element, "ht"):
+            if not len(element):
+                continue
+            cells = scanner.take(element) or builder.read_cells(element)
+            if builder.add_row(number, *cells) and _is_hidden(element, "ht"):
                 hidden_rows.add(number)
     rows = builder.finish(root := element)
     hidden_columns = set[int]()
     for columns in root.iterfind("{*}cols/*"):
         if _is_hidden(columns, "width"):
-            span = range(_MOST_COLUMNS)[int(columns.attrib["min"]) - 1 : int(columns.attrib["max"])]
+            span = range(MOST_COLUMNS)[int(columns.attrib["min"]) - 1 : int(columns.attrib["max"])]
             archive.count_cells(len(span))
             hidden_columns.update(span)
     return Worksheet(rows, hidden, frozenset(hidden_rows), frozenset(hidden_columns))
@@ -79,7 +93,7 @@ def _cells(row: Element) -> Iterator[tuple[int, Element]]:
     column = -1
     for element in row:
         reference = element.get("r")
-        column = _column_index(reference.rstrip("0123456789")) if reference else column + 1
+        column = column_index(reference.rstrip("0123456789")) if reference else column + 1
         if len(element):
             yield column, element
 
@@ -93,23 +107,34 @@ class _SheetBuilder:
         self._numbers: list[int] = []
         self._uncalculated: list[tuple[_CellRange, str]] = []
 
-    def add_row(self, number: int, row: Element) -> bool:
-        """Reads the cells of a row, and returns whether it has anything in it."""
-        namespace, read = row.tag.removesuffix("row"), self._reader.read
-        texts, details = self._rows.get(number) or ([], {})
+    def read_cells(self, row: Element) -> ColumnsAndCells:
+        """The cells of a row's element. Notes the ranges of its uncalculated array formulas."""
+        namespace, columns, cells = row.tag.removesuffix("row"), [], []
         for column, element in _cells(row):
-            text, detail = read(element, namespace)
-            if not text:
-                continue
-            if column == len(texts):
-                texts.append(text)
-            else:
-                _put(texts, column, text)
-            if detail:
-                details[column] = detail
-                if detail.fault is UNCALCULATED:
-                    for formula in element.iterfind("{*}f[@t='array'][@ref]"):
-                        self._uncalculated.append((_parse_range(formula.attrib["ref"]), text))
+            text, detail = cell = self._reader.read(element, namespace)
+            columns.append(column)
+            cells.append(cell)
+            if detail and detail.fault is UNCALCULATED:
+                for formula in element.iterfind("{*}f[@t='array'][@ref]"):
+                    self._uncalculated.append((_parse_range(formula.attrib["ref"]), text))
+        return columns, cells
+
+    def add_row(self, number: int, columns: Sequence[int], cells: Sequence[Cell]) -> bool:
+        """Adds cells to a row, and returns whether it has anything in it."""
+        texts, details = self._rows.get(number) or ([], {})
+        if not texts and columns == range(len(cells)):
+            texts, found = map(list, zip(*cells, strict=True))
+            details = dict(compress(enumerate(found), found)) if any(found) else {}
+            while texts and not texts[-1]:
+                texts.pop()
+        else:
+            for column, (text, detail) in zip(columns, cells, strict=True):
+                if text and column == len(texts):
+                    texts.append(text)
+                elif text:
+                    _put(texts, column, text)
+                if text and detail:
+                    details[column] = detail
         if texts:
             self._archive.count_cells(len(texts) + _ROW_COST)
             self._rows[number] = texts, details
@@ -195,7 +220,7 @@ class _SheetBuilder:
     def _referenced_value(self, down: int, right: int, cell: CellReference) -> Stored:
         """The value that a rule reads this far from the first cell of its range."""
         number = cell.row + (0 if cell.has_fixed_row else down)
-        column = _column_index(cell.letters) + (0 if cell.has_fixed_column else right)
+        column = column_index(cell.letters) + (0 if cell.has_fixed_column else right)
         _, details = self._rows.get(number) or ([], {})
         value = self._values.get((number, column))
         if isinstance(value, UnknownValue) or details.get(column, Detail()).fault is UNCALCULATED:
@@ -222,23 +247,12 @@ def _put(texts: list[str], column: int, text: str) -> None:
     texts[column] = text
 
 
-@cache
-def _column_index(letters: str) -> int:
-    """The index of the column with these letters: A is 0, and AA is 26."""
-    number = 0
-    for letter in letters[:4].upper():
-        number = number * 26 + ord(letter) - ord("A") + 1
-    if not (letters.isalpha() and 0 < number <= _MOST_COLUMNS):
-        raise ValueError(f"no column is named '{letters[:20]}'")
-    return number - 1
-
-
 def _parse_range(reference: str) -> _CellRange:
     """A range such as `B2:C9`, `B2`, `B:C` or `2:9`."""
     corners = [_REFERENCE.fullmatch(corner) for corner in reference.split(":")]
     rows = [int(corner[2]) for corner in corners if corner and corner[2]] or [1, _MOST_ROWS]
-    columns = [_column_index(corner[1]) for corner in corners if corner and corner[1]]
+    columns = [column_index(corner[1]) for corner in corners if corner and corner[1]]
     if not all(corners) or not reference:
         raise ValueError(f"'{reference[:20]}' is not a range")
-    columns = columns or [0, _MOST_COLUMNS - 1]
+    columns = columns or [0, MOST_COLUMNS - 1]
     return _CellRange(range(min(rows), max(rows) + 1), range(min(columns), max(columns) + 1))
