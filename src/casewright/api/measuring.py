@@ -1,9 +1,7 @@
 """Reporting on measured runs of code, and merging their data."""
 
-import gc
 import importlib
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence, Set
 from pathlib import Path
 from typing import Unpack
 
@@ -24,6 +22,7 @@ from casewright.model.coverage import FileCoverage
 from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
 from casewright.runtime.arguments import BuildOptions, File, Texts, as_text_list, names_function
+from casewright.runtime.garbage_collection import no_collection
 from casewright.sources.registry import all_sources
 
 _MOST_NAMED = 20
@@ -59,7 +58,7 @@ def report(
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
     only, omit, nothing_measured = as_text_list(only), as_text_list(omit), False
     exclude_also, taken, asked_for_unbuilt = as_text_list(exclude_also), dict[str, str](), False
-    with log.catching(), _no_collection():
+    with log.catching(), no_collection():
         languages = code_languages()
         recorded = _recorded(folder, data_file, languages, log)
         # Git knows only the originals.
@@ -188,18 +187,6 @@ def _name_unbuilt(names: Sequence[str], log: Log) -> None:
         message = f"no code was measured in {named}, so the totals lack it"
         hint = "build from clean with `casewright cc`, or leave out what is not yours with --omit"
         log.warn("unmeasured", message, hint=hint)
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Pause the garbage collector. Scoring makes little garbage, and it would double the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _names_under(names: list[str], paths: Sequence[File], root: Path, log: Log) -> list[str]:

@@ -122,7 +122,9 @@ search_options = _together(
         show_default=True,
     ),
     option(
-        "--jobs N", "Processes to work in.", type=click.IntRange(1), default=1, show_default=True
+        "--jobs N",
+        "Processes to work in. By default a long job takes all cores, unless it runs your code.",
+        type=click.IntRange(1),
     ),
 )
 

@@ -58,8 +58,6 @@ def guarded_process() -> Iterator[None]:
     sys.stdout, sys.stderr = output.as_text(), _TolerantStream(sys.stderr).as_text()
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _on_interrupt)
-    # After SIGTERM the tracker of a pool frees its semaphores, and would call that a leak.
-    sys.warnoptions.append("ignore:resource_tracker")
     try:
         yield
     finally:

@@ -3,12 +3,14 @@
 import codecs
 import os
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import Executor
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from casewright.core.diagnostics import UsageError, suggestion
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 Texts = str | Iterable[str]
 File = str | os.PathLike[str]
@@ -44,8 +46,9 @@ class Options(BuildOptions, total=False):
     columns: Mapping[str, str] | None
     encoding: str | None
     time_limit: float
-    jobs: int
-    executor: Executor | None
+    jobs: int | None
+    """The number of processes, or None for as many as the work and the cores warrant."""
+    executor: "Executor | None"
     """Works on the subjects, in place of `jobs` processes."""
     progress: Callable[[int, int], object] | None
     """Called with the number of subjects done, and their total."""

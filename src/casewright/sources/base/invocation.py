@@ -4,20 +4,29 @@ import contextlib
 import fnmatch
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor, Executor, Future
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.operators import Unevaluable
 from casewright.model.result import Result
 from casewright.runtime.arguments import as_text_list, encoding_named
+from casewright.runtime.cores import usable_cores
+from casewright.runtime.process_pool import ProcessPool
 from casewright.sources.base.request import Request
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 S = TypeVar("S")
 T = TypeVar("T")
+_WORKER_DIED = Diagnostic(
+    "too-large",
+    "a worker ended before it had an answer; memory may have run out",
+    hint="work in fewer processes",
+)
 
 
 class Invocation:
@@ -25,7 +34,11 @@ class Invocation:
 
     def __init__(self, request: Request) -> None:
         self.request, options = request, request.options
-        self.seconds, self.jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
+        self.seconds, jobs = options.get("time_limit", 10.0), options.get("jobs", 1)
+        self.jobs = 1 if jobs is None else jobs
+        """The number of processes that was asked for."""
+        # Two runs of the user's code may clash over a file or a port, so the user has to ask.
+        self._on_demand = jobs is None and not request.runs_code
         if not self.seconds > 0 or self.jobs < 1:
             raise UsageError("the time limit and the number of jobs must be above zero")
         self.log, self.executor = Log(), options.get("executor")
@@ -53,20 +66,22 @@ class Invocation:
 
     def outcomes(self, work: Callable[[S], T], subjects: Sequence[S]) -> Iterator[T | Diagnostic]:
         """For each subject in turn, its result or its refusal. All of these must pickle."""
-        tasks = [partial(_attempt, work, subject) for subject in subjects]
-        if not tasks:  # Its progress would replace that of the command's other subjects.
+        if not subjects:  # Its progress would replace that of the command's other subjects.
             return
-        self.progress(0, len(tasks))
-        with contextlib.ExitStack() as stack:
-            if executor := self.executor or _start_pool(min(self.jobs, len(tasks)), stack):
-                futures = [executor.submit(task) for task in tasks]
-                stack.callback(lambda: [future.cancel() for future in futures])
-                results: Iterator[T | Diagnostic] = map(_outcome_of, futures)
-            else:
-                results = (task() for task in tasks)
+        self.progress(0, len(subjects))
+        with contextlib.closing(self._shared(partial(_attempt, work), subjects)) as results:
             for done, result in enumerate(results, 1):
-                self.progress(done, len(tasks))
+                self.progress(done, len(subjects))
                 yield result
+
+    def _shared(
+        self, work: Callable[[S], T | Diagnostic], subjects: Sequence[S]
+    ) -> Generator[T | Diagnostic, None, None]:
+        if self.executor:
+            return _from_executor(self.executor, work, subjects)
+        size = usable_cores() if self._on_demand else self.jobs
+        pool = ProcessPool(work, subjects, size=size, if_lost=_WORKER_DIED)
+        return pool.results(on_demand=self._on_demand)
 
     def finish(self, result: Result, **settings: str) -> Result:
         """`result` with the diagnostics, the checksums, and the settings that are not empty."""
@@ -97,20 +112,21 @@ def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
         return Diagnostic("too-large", f"a case cannot be evaluated, because {error}")
 
 
-def _outcome_of(future: Future[T]) -> T | Diagnostic:
+def _from_executor(
+    executor: "Executor", work: Callable[[S], T], subjects: Sequence[S]
+) -> Generator[T | Diagnostic, None, None]:
+    from concurrent.futures import BrokenExecutor
+
+    futures = [executor.submit(partial(work, subject)) for subject in subjects]
     try:
-        return future.result()
-    except BrokenExecutor:
-        message = "a worker ended before it had an answer; memory may have run out"
-        return Diagnostic("too-large", message, hint="work in fewer processes")
-
-
-def _start_pool(size: int, stack: contextlib.ExitStack) -> Executor | None:
-    if size <= 1:
-        return None
-    from casewright.runtime.process_pool import process_pool
-
-    return stack.enter_context(process_pool(size))
+        for future in futures:
+            try:
+                yield future.result()
+            except BrokenExecutor:
+                yield _WORKER_DIED
+    finally:
+        for future in futures:
+            future.cancel()
 
 
 def next_case_numbers(ids: Iterable[str]) -> defaultdict[str, int]:

@@ -37,3 +37,8 @@ class Request:
     smv: bool = False
     events: Texts | None = None
     fix: bool = False
+
+    @property
+    def runs_code(self) -> bool:
+        """Whether meeting it runs the user's code."""
+        return bool(self.against) or (self.source.runs_code and self.command == "generate")
