@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import Self
 
 from casewright.runtime.work import current_counter
@@ -24,7 +23,7 @@ class Deadline:
         self.seconds = min(seconds, within.remaining) if within else seconds
         self._counter, self._outer = current_counter(), within
         self._start, self._allowed = self._counter.microseconds, self.seconds * 1e6
-        self._backstop = time.process_time() + backstop_for(self.seconds)
+        self._backstop = self._counter.cpu_seconds + backstop_for(self.seconds)
         self.cut_short = False
         """Whether some search stopped at this deadline, or at one within it."""
 
@@ -36,7 +35,7 @@ class Deadline:
     def passed(self) -> bool:
         """Whether the work is used up. The caller is expected to stop, so this sets `cut_short`."""
         self._counter.microseconds += _COST_OF_A_CHECK
-        if self.remaining and time.process_time() > self._backstop:
+        if self.remaining and self._counter.cpu_seconds > self._backstop:
             self.record_backstop()
         if passed := not self.remaining:
             self.record_cut()

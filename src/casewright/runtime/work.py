@@ -2,19 +2,29 @@
 
 Work is stated in the microseconds that it takes on an idle core of the machine that
 docs/performance.md names. Each search calls `spend` with its own steps times their cost there.
+`benchmarks/counted_work.py` shows how well the two agree.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True, weakref_slot=True)
 class WorkCounter:
     microseconds: int = 0
+    solver_seconds: float = 0.0
+    """The CPU time that solvers have really taken in other processes. Only the backstop uses it."""
     clock_struck: bool = False
     """Whether the clock has ended a search whose work had not. The result may then vary."""
+    is_closed: bool = False
+    """Whether its block has ended, so that a solver may forget the queries that were put in it."""
+
+    @property
+    def cpu_seconds(self) -> float:
+        return time.process_time() + self.solver_seconds
 
 
 _counter = ContextVar[WorkCounter]("work")
@@ -28,12 +38,12 @@ def current_counter() -> WorkCounter:
 
 def spend(microseconds: float) -> None:
     """Count some work against every deadline that is running."""
-    current_counter().microseconds += int(microseconds)
+    (_counter.get(None) or current_counter()).microseconds += int(microseconds)
 
 
 @contextmanager
 def counted_apart() -> Iterator[WorkCounter]:
-    """A counter of its own for some work, which outer deadlines do not see.
+    """A counter of its own for some work, which outer deadlines do not see. Z3 starts afresh in it.
 
     Whatever is cached beyond one subject has to be worked out like this. Otherwise a subject would
     have more or less time left, depending on which others its process had handled.
@@ -43,4 +53,5 @@ def counted_apart() -> Iterator[WorkCounter]:
         yield counter
     finally:
         _counter.reset(token)
+        counter.is_closed = True
         outer.clock_struck |= counter.clock_struck

@@ -1,21 +1,26 @@
-"""Puts SMT-LIB queries to Z3 in another process, because Z3 can overrun its own limits."""
+"""Puts SMT-LIB queries to Z3 in another process, because Z3 can overrun its own limits.
+
+Z3's answers depend on the earlier queries in a context. So each `WorkCounter` has contexts of its
+own, which stay in one worker until the counter is closed.
+"""
 
 import atexit
-import contextlib
+import itertools
 import os
+import threading
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from casewright.core.diagnostics import refusal
 from casewright.runtime.deadline import Deadline, backstop_for
 from casewright.runtime.json_worker import JsonWorker
-from casewright.runtime.work import spend
+from casewright.runtime.work import WorkCounter, current_counter, spend
 
 _QUERY, _CONTEXT, _CHARACTER, _UNIT = 400, 5_000, 0.3, 0.4
 """What each costs, in microseconds. The unit is that of Z3's `rlimit`."""
 _MOST_EFFORT = 2**32 - 1
-_idle: list[JsonWorker] = []
-"""Workers between queries. One is taken out while it works, so threads never share one."""
+_OWNERS = itertools.count()
 
 
 class Answer(NamedTuple):
@@ -26,24 +31,58 @@ class Answer(NamedTuple):
     """What the query took, in the units of `rlimit`."""
 
 
-def _take_worker() -> JsonWorker:
-    """An idle worker, or else a new one. Raises `InputError` if Z3 does not start."""
-    with contextlib.suppress(IndexError):
-        while (worker := _idle.pop()).parent_id != os.getpid():
-            pass  # Inherited through a fork.
+class _Worker:
+    """A process that answers one query at a time. It is started again if it has ended."""
+
+    def __init__(self) -> None:
+        self.lock, self.parent_id = threading.Lock(), os.getpid()
+        self.owners = WeakKeyDictionary[WorkCounter, int]()
+        """The counters that may have contexts here, each with its number."""
+        self._process: JsonWorker | None = None
+
+    def ask(self, request: list[object], owner: int, backstop: float) -> tuple[Answer, float]:
+        """The answer, and the CPU seconds that it took."""
+        reply = None
+        with self.lock:
+            with _choosing:
+                living = [number for each, number in self.owners.items() if not each.is_closed]
+            try:
+                process = self._process or self._started()
+                process.send([backstop, living, owner, *request])
+                reply = process.receive(None)  # It ends itself, by its own CPU time.
+            finally:
+                if not reply or reply[1] == "overrun":
+                    self.stop()
+        return (Answer(*reply[1:]), reply[0]) if reply else (Answer("unknown"), 0)
+
+    def _started(self) -> JsonWorker:
+        self._process = JsonWorker("-P", str(Path(__file__).with_name("z3_worker.py")))
+        if not self._process.receive(None):
+            hint = "it needs memory, and its package: pip install --force-reinstall z3-solver"
+            raise refusal("installation", "the solver Z3 did not start", hint=hint)
+        return self._process
+
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+
+
+_workers: list[_Worker] = []
+_choosing = threading.Lock()
+
+
+def _worker_of(counter: WorkCounter) -> _Worker:
+    """The worker that has the counter's contexts, or else an idle or a new one."""
+    with _choosing:
+        own = [each for each in _workers if each.parent_id == os.getpid()]  # None after a fork.
+        homes = (each for each in own if counter in each.owners)
+        idle = (each for each in own if not each.lock.locked())
+        if not (worker := next(itertools.chain(homes, idle), None)):
+            _workers.append(worker := _Worker())
+            atexit.register(worker.stop)
+        worker.owners.setdefault(counter, next(_OWNERS))
         return worker
-    worker = JsonWorker("-P", str(Path(__file__).with_name("z3_worker.py")))
-    atexit.register(worker.kill)
-    if not worker.receive(None):
-        _discard(worker)
-        hint = "it needs memory, and its package: pip install --force-reinstall z3-solver"
-        raise refusal("installation", "the solver Z3 did not start", hint=hint)
-    return worker
-
-
-def _discard(worker: JsonWorker) -> None:
-    atexit.unregister(worker.kill)
-    worker.kill()
 
 
 def check(script: str, terms: str, deadline: Deadline, *, series: int | None = 0) -> Answer:
@@ -60,16 +99,13 @@ def check(script: str, terms: str, deadline: Deadline, *, series: int | None = 0
 
 
 def ask(request: list[object], deadline: Deadline) -> Answer:
-    """The answer of a worker to the name of a method and its arguments."""
-    worker, reply = _take_worker(), None
-    try:
-        worker.send([backstop_for(deadline.remaining), *request])
-        reply = worker.receive(None)  # The worker ends itself, by its own CPU time.
-    finally:
-        if reply and reply[0] != "overrun":
-            _idle.append(worker)
-        else:
-            _discard(worker)
-    if reply and reply[0] == "overrun":
+    """The answer of a worker to the name of a method and its arguments.
+
+    Raises `InputError` if Z3 does not start.
+    """
+    worker = _worker_of(counter := current_counter())
+    answer, seconds = worker.ask(request, worker.owners[counter], backstop_for(deadline.remaining))
+    counter.solver_seconds += seconds
+    if answer.verdict == "overrun":
         deadline.record_backstop()
-    return Answer(*reply) if reply else Answer("unknown")
+    return answer

@@ -29,6 +29,8 @@ def _read_queries(queries: "queue.SimpleQueue[str]") -> None:
 
 
 class _Solver:
+    """The contexts of one owner."""
+
     def __init__(self) -> None:
         import z3
 
@@ -87,15 +89,15 @@ def _effort_in(printed: str) -> int:
 class _Backstop(threading.Thread):
     """Ends the process once its CPU time is past `end`. Some phases of Z3 ignore `rlimit`."""
 
-    end = math.inf
+    start_time, end = 0.0, math.inf
     lock = threading.Lock()
 
     def run(self) -> None:
         while True:
             time.sleep(_SECONDS_BETWEEN_CHECKS)
             with self.lock:
-                if time.process_time() > self.end:
-                    print(json.dumps(["overrun"]), flush=True)
+                if (now := time.process_time()) > self.end:
+                    print(json.dumps([now - self.start_time, "overrun"]), flush=True)
                     os._exit(0)
 
 
@@ -104,18 +106,21 @@ def serve() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when this process ends.
     z3.set_param("ctrl_c", False)
-    solver = _Solver()
+    solvers: dict[int, _Solver] = {}
     print(json.dumps(["ready", ""]), flush=True)
     queries = queue.SimpleQueue[str]()
     threading.Thread(target=_read_queries, args=[queries], daemon=True).start()
     (backstop := _Backstop(daemon=True)).start()
     while True:
-        seconds, method, *arguments = json.loads(queries.get())
-        backstop.end = time.process_time() + seconds
+        seconds, living, owner, method, *arguments = json.loads(queries.get())
+        solvers = {each: solvers[each] for each in living if each in solvers}
+        solver = solvers[owner] = solvers.get(owner) or _Solver()
+        backstop.start_time = time.process_time()
+        backstop.end = backstop.start_time + seconds
         answer = getattr(solver, method)(*arguments)
         with backstop.lock:
             backstop.end = math.inf
-        print(json.dumps(answer), flush=True)
+        print(json.dumps([time.process_time() - backstop.start_time, *answer]), flush=True)
 
 
 if __name__ == "__main__":
