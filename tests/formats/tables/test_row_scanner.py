@@ -13,6 +13,8 @@ from casewright.formats.tables.row_scanner import RowScanner
 
 from support.workbooks import edit, rows_of, save, shown, struck
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 USUAL = [
     '<c r="@"><v>1.5</v></c>',
