@@ -129,7 +129,7 @@ def test_constants_break_nothing(predicate, criterion):
 
 
 def test_values_that_a_time_limit_kept_off_their_boundaries_get_a_note(monkeypatch):
-    predicate, types = "speed - wheel > 8", ["speed: 0..5000", "wheel: 0..5000"]
+    predicate, types = "speed - 2 * wheel > 8", ["speed: 0..5000", "wheel: 0..5000"]
     assert suite_for(predicate, variables=types).notes == ()
     choose = ScalarSolver.choose
 

@@ -4,10 +4,12 @@ Atoms and assumptions that share no variable cannot constrain each other, so a d
 components that are solved one by one.
 """
 
+from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 
 from casewright.core.expressions import constants_in
-from casewright.core.types import Scalar, close_texts
+from casewright.core.types import ClosedScalar, Scalar, close_texts
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.theory_solvers.all_defined_first import (
     AllDefinedFirstSolver,
@@ -15,13 +17,13 @@ from casewright.logic.theory_solvers.all_defined_first import (
 )
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.logic.theory_solvers.both_arithmetics import solver_for_both
+from casewright.logic.theory_solvers.differences import DifferenceSolver
 from casewright.logic.theory_solvers.enumeration import EnumeratingSolver, values_to_try
-from casewright.logic.theory_solvers.floats import FloatSolver
 from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver, PossibleNanSolver
-from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 from casewright.logic.theory_solvers.usual_values_first import UsualValuesFirstSolver
 from casewright.model.decisions import NO_UNDEFINED_BEHAVIOUR
 from casewright.runtime.deadline import Deadline
+from casewright.solve.zones import BeyondZones
 
 __all__ = ["Component", "TheorySolver", "components_of", "theory_solver"]
 
@@ -33,7 +35,7 @@ def components_of(structure: Structure) -> list[Component]:
 
 
 def theory_solver(component: Component, deadline: Deadline) -> TheorySolver:
-    """The solver for a component: by enumeration where few values are enough, else by SMT."""
+    """The solver for a component: by zones or by enumeration where those do, else by SMT."""
     if NO_UNDEFINED_BEHAVIOUR in (assumption.text for assumption in component.assumptions):
         parts = with_all_defined(component).split()
         if len(parts) > 1:
@@ -60,8 +62,28 @@ def _solver(component: Component, deadline: Deadline) -> TheorySolver:
 def _scalar_solver(component: Component, deadline: Deadline) -> TheorySolver:
     scalars = {v.name: v.type for v in component.variables if isinstance(v.type, Scalar)}
     types = close_texts(scalars, constants_in(*component.exprs))
+    if len(types) == 1:
+        with suppress(BeyondZones):
+            return DifferenceSolver(component, types, partial(_general, component, types, deadline))
+    return _general(component, types, deadline)
+
+
+def _general(
+    component: Component, types: Mapping[str, ClosedScalar], deadline: Deadline
+) -> TheorySolver:
     if (values := values_to_try(component, types)) is not None:
         return EnumeratingSolver(component, types, values)
     if component.has_floats:
+        from casewright.logic.theory_solvers.floats import FloatSolver
+
         return FloatSolver(component, types, deadline, partial(_scalar_solver, deadline=deadline))
-    return ScalarSolver(component, types, deadline)
+
+    def by_smt() -> TheorySolver:
+        from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
+
+        return ScalarSolver(component, types, deadline)
+
+    if len(types) > 1:
+        with suppress(BeyondZones):
+            return DifferenceSolver(component, types, by_smt)
+    return by_smt()

@@ -127,6 +127,9 @@ def _places_written(number: Numeric) -> int:
 class TheorySolver(ABC):
     """Solves one component. A *pattern* is a vector in which only its atoms can be set."""
 
+    has_plainest_patterns_first = False
+    """Whether `patterns` is quick, and in the order of the plainest values that give each."""
+
     def __init__(self, component: Component) -> None:
         self.component = component
         self.mask = union(1 << i for i in component.atoms)

@@ -136,6 +136,8 @@ def _compared_constants(component: Component) -> list[Numeric | float]:
 
 
 class EnumeratingSolver(TheorySolver):
+    has_plainest_patterns_first = True
+
     def __init__(
         self,
         component: Component,

@@ -7,7 +7,6 @@ from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.values import Inputs
 from casewright.logic.theory_solvers.base import Component, TheorySolver
-from casewright.logic.theory_solvers.enumeration import EnumeratingSolver
 from casewright.runtime.deadline import Deadline
 
 
@@ -29,9 +28,9 @@ class UsualValuesFirstSolver(TheorySolver):
         return self._usual.admits(cube) or self._any.admits(cube)
 
     def patterns(self, deadline: Deadline) -> list[int] | None:
-        if isinstance(self._usual, EnumeratingSolver) and isinstance(self._any, EnumeratingSolver):
-            both = [*self._usual.patterns(deadline), *self._any.patterns(deadline)]
-            return list(dict.fromkeys(both))
+        if self._usual.has_plainest_patterns_first and self._any.has_plainest_patterns_first:
+            usual, every = self._usual.patterns(deadline), self._any.patterns(deadline)
+            return None if every is None else list(dict.fromkeys([*(usual or ()), *every]))
         return super().patterns(deadline)
 
     def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:

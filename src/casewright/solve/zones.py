@@ -1,0 +1,85 @@
+"""Difference constraints over integers, solved exactly as unions of zones.
+
+A zone is a difference-bound matrix (Dill, 1989), kept closed under shortest paths. So it has a
+solution, and every value between the two bounds of a difference is in some solution.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from casewright.runtime.work import spend
+
+_MOST_ZONES = 64
+
+Zone = tuple[tuple[float, ...], ...]
+"""Row i, column j is the most that unknown i can exceed unknown j by. Unknown 0 is zero.
+
+Each entry is an integer, or infinite.
+"""
+
+
+class Difference(NamedTuple):
+    """The constraint that one unknown exceeds another by no more than `most`."""
+
+    left: int
+    right: int
+    most: int
+
+
+class Junction(NamedTuple):
+    """The conjunction of some constraints if `needs_all`, and else their disjunction."""
+
+    needs_all: bool
+    parts: Sequence["Difference | Junction"]
+
+
+Constraint = Difference | Junction
+
+
+class BeyondZones(Exception):
+    """The problem is not one of differences, or falls into too many zones."""
+
+
+def unconstrained(unknowns: int) -> Zone:
+    """The zone of all values of the unknowns, which are numbered from 1."""
+    indices = range(unknowns + 1)
+    return tuple([tuple([0 if i == j else math.inf for j in indices]) for i in indices])
+
+
+def negation(constraint: Constraint) -> Constraint:
+    if isinstance(constraint, Difference):
+        return Difference(constraint.right, constraint.left, -constraint.most - 1)
+    return Junction(not constraint.needs_all, [*map(negation, constraint.parts)])
+
+
+def tightened(zone: Zone, left: int, right: int, most: float) -> Zone | None:
+    """The part of a zone in which `left` exceeds `right` by at most `most`, if there is any."""
+    if zone[left][right] <= most:
+        return zone
+    onward = zone[right]
+    if onward[left] + most < 0:
+        return None
+    rows = [*zone]
+    for index, row in enumerate(zone):
+        if (via := row[left] + most) < row[right]:
+            rows[index] = tuple(map(min, row, [via + rest for rest in onward]))
+    return tuple(rows)
+
+
+def narrowed(zones: list[Zone], constraint: Constraint) -> list[Zone]:
+    """The parts of some zones in which a constraint holds. Raises `BeyondZones`."""
+    if isinstance(constraint, Difference):
+        spend(1 + sum(map(len, zones)))
+        return [part for zone in zones if (part := tightened(zone, *constraint))]
+    if constraint.needs_all:
+        for each in constraint.parts:
+            zones = zones and narrowed(zones, each)
+        return zones
+    united: dict[Zone, None] = {}
+    for zone in zones:
+        parts = [part for each in constraint.parts for part in narrowed([zone], each)]
+        united.update(dict.fromkeys([zone] if zone in parts else parts))
+        if len(united) > _MOST_ZONES:
+            raise BeyondZones
+    return [*united]
