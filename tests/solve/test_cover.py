@@ -3,6 +3,7 @@ import random
 
 from casewright.runtime.deadline import Deadline
 from casewright.solve.set_cover import smallest_cover
+from casewright.solve.set_cover.branch_and_bound import least_size
 
 POINTS = 11
 
@@ -37,6 +38,22 @@ def test_the_cover_is_as_small_as_enumeration_finds():
         )
         assert covers(cover.points, sets, choices)
         assert cover.points.bit_count() == cover.bound == fewest
+
+
+def test_branch_and_bound_finds_the_size_that_enumeration_does():
+    chance = random.Random(9)
+    by_size = sorted(range(1 << POINTS), key=int.bit_count)
+    for _ in range(150):
+        picks = (chance.sample(range(POINTS), chance.randint(2, 4)) for _ in range(25))
+        sets = [sum(1 << point for point in pick) for pick in picks]
+        fewest = next(subset for subset in by_size if covers(subset, sets, ()))
+        assert least_size(sets, POINTS) == fewest.bit_count()
+
+
+def test_branch_and_bound_claims_nothing_once_its_effort_is_spent():
+    chance = random.Random(10)
+    sets = [sum(1 << point for point in chance.sample(range(70), 5)) for _ in range(100)]
+    assert least_size(sets, 70) is None
 
 
 def test_out_of_time_the_answer_still_covers_and_the_bound_still_holds():

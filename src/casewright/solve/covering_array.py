@@ -14,10 +14,13 @@ from typing import NamedTuple
 
 from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _EFFORT = 5_000_000
 """The cells that the search may look at. It takes about two seconds."""
 _CELLS_PER_QUESTION = 1500
+_CELL, _CANDIDATE = 0.35, 1.0
+"""The microseconds to look at a cell, and to weigh a level for a new row."""
 _STEPS_PER_PAIR = 25
 """After so many steps for each pair without a smaller array, the search ends."""
 _TABU_STEPS = 4
@@ -138,10 +141,11 @@ class _Array:
     def _cover(self, a: int, b: int) -> None:
         """One step: the change of one cell that gives a row this pair, and loses the fewest."""
         self._step += 1
+        spend(5 + len(self._open) / 100)
         best, moves = -len(self._wanted), list[tuple[int, int]]()
         for has, lacks in ((a, b), (b, a)):
             factor, uncovered = self.factor_of[lacks], self._uncovered[lacks]
-            self._effort += self._rows_with[has].bit_count()
+            self._look_at(self._rows_with[has].bit_count())
             for number in set_bits(self._rows_with[has]):
                 old, mask = self._rows[number][factor], self._masks[number]
                 gain = (uncovered & mask).bit_count() - (self._once[old] & mask).bit_count()
@@ -160,7 +164,7 @@ class _Array:
 
     def _force(self, number: int, a: int, b: int) -> None:
         """Gives a row a pair, with whatever other changes that takes."""
-        self._effort += len(self._factors)
+        self._look_at(len(self._factors))
         if not (self._allows(0, a, number) and self._allows(1 << a, b, number)):
             return
         row = [*self._rows[number]]
@@ -177,6 +181,7 @@ class _Array:
         chosen, mask = {self.factor_of[level]: level for level in start}, _as_set(start)
         others = [at for at in range(len(self._factors)) if at not in chosen]
         self._random.shuffle(others)
+        spend(2 * _CANDIDATE * len(self._wanted))
 
         def worth(level: int) -> tuple[int, int]:
             return (self._uncovered[level] & mask).bit_count(), self._need(level)
@@ -187,6 +192,10 @@ class _Array:
                 chosen[at] = max(able, key=worth)
                 mask |= 1 << chosen[at]
         return [*chosen.values()]
+
+    def _look_at(self, cells: int) -> None:
+        self._effort += cells
+        spend(_CELL * cells)
 
     def _need(self, level: int) -> int:
         return self._uncovered[level].bit_count()
@@ -222,12 +231,14 @@ class _Array:
 
     def _put(self, number: int, row: Sequence[int]) -> None:
         self._rows[number], self._masks[number] = [*row], _as_set(row)
+        spend(_CELL * len(row) ** 2 / 2)
         for at, level in enumerate(row):
             self._rows_with[level] |= 1 << number
             self._recount(level, row[:at])
 
     def _remove(self, number: int) -> None:
         row = self._rows.pop(number)
+        spend(_CELL * len(row) * (len(row) + len(self._rows)) / 2)
         for at, level in enumerate(row):
             self._rows_with[level] ^= 1 << number
             self._recount(level, row[at + 1 :])
@@ -247,7 +258,7 @@ class _Array:
                 self._recount(changed, row)
             self._unchecked.add(number)
             self._changed_at[number, factor] = self._step + _TABU_STEPS
-            self._effort += 2 * len(row)
+            self._look_at(2 * len(row))
 
     def _recount(self, level: int, others: Iterable[int]) -> None:
         """Brings up to date whether each pair of `level` is in no row, or in just one."""

@@ -14,9 +14,12 @@ from casewright.logic.faults.mutation import Fault
 from casewright.logic.feasibility.search_space import Feasibility
 from casewright.logic.goals import BOOLEANS, EQUIVALENT, Goal, GoalSet, Pair, Point
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _LONGEST_NOTE = 40
 """A DNF of more terms than this is counted, and not written out."""
+_GOAL, _OPERAND = 12, 0.3
+"""The microseconds to make a goal, and to put a term into a sum."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +97,7 @@ def on_dnf(*criteria: Callable[[Dnf], Iterator[Goal]]) -> Callable[[Feasibility]
         dnf = Dnf(space)
         goals = itertools.chain.from_iterable(criterion(dnf) for criterion in criteria)
         first = list(itertools.islice(goals, limits.OBLIGATIONS + 1))
+        spend(_GOAL * len(first))
         if len(first) > limits.OBLIGATIONS:
             message = f"the criterion has more than {limits.OBLIGATIONS:,} obligations here"
             raise refusal("too-large", message, hint="split the requirement, or use mcdc")
@@ -164,6 +168,7 @@ def dnf_faults(dnf: Dnf) -> Iterator[Fault]:
     for term in dnf.terms:
         yield from _term_faults(dnf, term)
     for first, second in itertools.combinations(dnf.terms, 2):
+        spend(_OPERAND * len(dnf.terms))
         others = any_of(t.formula for t in dnf.terms if t is not first and t is not second)
         text = f"{first.text} and {second.text} joined by `and`"
         formula = others | first.formula & second.formula

@@ -8,10 +8,13 @@ from casewright.core import limits
 from casewright.core.diagnostics import InputError, refusal
 from casewright.core.formulas import Cube, Formula, any_of, set_bits, union
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.sat import SatSolver, SatVector
 
 _MOST_PRODUCTS = 250_000
+_PRODUCT, _COMPARISON = 0.6, 0.07
+"""The microseconds to multiply two terms, and to see whether one absorbs another."""
 
 
 def minimal_dnf(formula: Formula, width: int, deadline: Deadline) -> list[Cube]:
@@ -86,6 +89,7 @@ def prime_implicants(formula: Formula, deadline: Deadline) -> list[Cube]:
 def _product(left: list[Cube], right: list[Cube], deadline: Deadline) -> list[Cube]:
     if len(left) * len(right) > _MOST_PRODUCTS:
         raise _too_many()
+    spend(_PRODUCT * len(left) * len(right))
     agreeing = ((a, b) for a in left for b in right if not (a.bits ^ b.bits) & a.mask & b.mask)
     return _absorb((Cube(a.mask | b.mask, a.bits | b.bits) for a, b in agreeing), deadline)
 
@@ -106,6 +110,7 @@ def _absorb(terms: Iterable[Cube], deadline: Deadline) -> list[Cube]:
     kept: list[Cube] = []
     for term in sorted(set(terms), key=lambda term: (term.mask.bit_count(), term)):
         mask, bits = term
+        spend(1 + _COMPARISON * len(kept))
         if not any(m & mask == m and bits & m == b for m, b in kept):
             kept.append(term)
         if len(kept) > limits.DNF_TERMS:

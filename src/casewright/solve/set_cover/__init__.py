@@ -1,7 +1,8 @@
 """Set cover, as a hitting set: the fewest points that hit some sets and meet some choices.
 
 A choice is the shape of an independence pair; see `local_search.Choice`. Local search finds the
-answers, and linear and integer programming prove the bounds.
+answers. Branch and bound proves the bounds of small problems, and linear and integer programming
+those of the others.
 """
 
 import math
@@ -11,8 +12,10 @@ from typing import NamedTuple
 
 from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.set_cover import reduction
+from casewright.solve.set_cover.branch_and_bound import least_size, packing_bound
 from casewright.solve.set_cover.local_search import Choice, LocalSearch
 
 _PATIENCE_PER_GOAL = 30
@@ -57,11 +60,12 @@ def _hitting_set(sets: Sequence[int], deadline: Deadline) -> Cover:
     points = bound = 0
     groups = reduction.independent_groups(reduction.reduced(sets, deadline))
     for done, group in enumerate(groups, 1):
-        cover = Cover(_first_fit(group), _packing_bound(group))
+        cover = Cover(_first_fit(group), packing_bound(group))
         if not cover.proved:
             share = deadline.share(1 if done == len(groups) else 0.5)
-            relaxed = _CoverProgram(group, ()).program.relaxed_bound(share.share(0.3))
-            cover = _search(group, (), Cover(cover.points, max(cover.bound, relaxed)), share)
+            least = least_size(group, cover.points.bit_count())
+            least = least or _CoverProgram(group, ()).program.relaxed_bound(share.share(0.3))
+            cover = _search(group, (), Cover(cover.points, max(cover.bound, least)), share)
         points, bound = points | cover.points, bound + cover.bound
     return Cover(points, bound)
 
@@ -70,20 +74,13 @@ def _first_fit(sets: Sequence[int]) -> int:
     """A cover, by taking a point of the smallest set not yet hit that many others share."""
     chosen = 0
     while sets:
+        spend(2 * reduction.cost_of_scan(sets))
         shared = sets[0]
         for points in sets:
             shared = shared & points or shared
         chosen |= shared & -shared
         sets = [points for points in sets if not points & chosen]
     return chosen
-
-
-def _packing_bound(sets: Sequence[int]) -> int:
-    count = taken = 0
-    for points in sets:
-        if not points & taken:
-            count, taken = count + 1, taken | points
-    return count
 
 
 def _search(

@@ -11,6 +11,10 @@ from collections.abc import Sequence
 
 from casewright.core.formulas import lowest_bit, set_bits, union
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
+
+_SWAP, _LOOK, _SET_GOAL, _PAIR_GOAL, _PARTNER = 8, 0.1, 0.35, 3, 0.3
+"""The microseconds for a swap, a look at a point or goal, an update of a goal, and a partner."""
 
 Option = tuple[int, int]
 """Two disjoint sets of points, from each of which one is needed."""
@@ -19,6 +23,8 @@ Choice = Sequence[Option]
 
 
 class _SetGoal:
+    cost = _SET_GOAL
+
     def __init__(self, points: int) -> None:
         self.points = points
 
@@ -35,11 +41,14 @@ class _SetGoal:
 
 
 class _PairGoal(_SetGoal):
+    cost = _PAIR_GOAL
+
     def __init__(self, choice: Choice) -> None:
         super().__init__(union(a | b for a, b in choice))
         self._partners: defaultdict[int, int] = defaultdict(int)
         for option in choice:
             for side, other in (option, option[::-1]):
+                spend(1 + _PARTNER * side.bit_count())
                 for point in set_bits(side):
                     self._partners[point] |= other
 
@@ -63,6 +72,7 @@ class LocalSearch:
         self._unmet = dict.fromkeys(range(len(self._goals)))
         self._loss: defaultdict[int, int] = defaultdict(int)
         self._touching: dict[int, list[int]] = {}
+        self._toggle_costs: dict[int, float] = {}
         self._chosen = 0
         self._oldest_first: dict[int, None] = {}
         self._random = random.Random(0)
@@ -76,6 +86,7 @@ class LocalSearch:
         """The best cover, once it has `target` points or `patience` swaps have gained nothing."""
         idle, newest = 0, -1
         while self.best.bit_count() > target and idle < patience and not deadline.passed:
+            spend(_SWAP + _LOOK * (len(self._oldest_first) + len(self._unmet)))
             removable = [point for point in self._oldest_first if point != newest] or [newest]
             self._toggle(removed := min(removable, key=self._loss.__getitem__))
             if self._chosen.bit_count() + 1 < self.best.bit_count() and self._unmet:
@@ -90,6 +101,7 @@ class LocalSearch:
     def _best_addition(self, tabu: int) -> int:
         """A point for a random unmet goal, which also serves the heaviest others that it can."""
         unmet = list(self._unmet)
+        spend(len(unmet) * self._goals[-1].cost / 2)
         points = self._goals[self._random.choice(unmet)].helpful_points(self._chosen)
         points = points & ~tabu or points
         for index in sorted(unmet, key=self._weights.__getitem__, reverse=True):
@@ -105,6 +117,9 @@ class LocalSearch:
             self._oldest_first[point] = None
         if point not in self._touching:
             self._touching[point] = [i for i, goal in enumerate(self._goals) if goal.points & bit]
+            self._toggle_costs[point] = sum(self._goals[i].cost for i in self._touching[point])
+            spend(_LOOK * len(self._goals))
+        spend(self._toggle_costs[point])
         for index in self._touching[point]:
             before, after = self._critical[index], self._goals[index].critical_points(self._chosen)
             if before == after:
