@@ -31,10 +31,12 @@ class Formula:
         return self.operands[0] if self.operation == "not" else Formula("not", (self,))
 
     def __and__(self, other: Formula) -> Formula:
-        return all_of((self, other))
+        if self is ALWAYS or other is NEVER:
+            return other
+        return self if other is ALWAYS or self is NEVER else Formula("and", (self, other))
 
     def __or__(self, other: Formula) -> Formula:
-        return any_of((self, other))
+        return ~(~self & ~other)
 
     def __xor__(self, other: Formula) -> Formula:
         return Formula("xor", (self, other))
@@ -53,14 +55,14 @@ def atom(index: int) -> Formula:
 
 
 def all_of(formulas: Iterable[Formula]) -> Formula:
-    operands = tuple(formula for formula in formulas if formula is not ALWAYS)
+    operands = tuple([formula for formula in formulas if formula is not ALWAYS])
     if NEVER in operands:
         return NEVER
     return Formula("and", operands) if len(operands) > 1 else operands[0] if operands else ALWAYS
 
 
 def any_of(formulas: Iterable[Formula]) -> Formula:
-    return ~all_of(~formula for formula in formulas)
+    return ~all_of(map(Formula.__invert__, formulas))
 
 
 def fold(root: Formula, step: Callable[[Formula, list[T]], T], done: dict[Formula, T]) -> T:

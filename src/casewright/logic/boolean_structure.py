@@ -147,7 +147,7 @@ class Structure:
         for clause, defined in self._partial:
             needed = restrict(mutant, clause, True) ^ restrict(mutant, clause, False)
             ways.append(needed & ~self._values[defined])
-        return any_of(ways)
+        return any_of(ways) if self._partial else ways[0]
 
     def formula(self, expr: Expr) -> Formula:
         """The predicate, a part of it, or a mutant of either, as a formula over the atoms."""

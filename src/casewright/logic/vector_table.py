@@ -6,13 +6,14 @@ choose cases from, and as a suite to score.
 
 import itertools
 from collections.abc import Iterator, Sequence
-from functools import reduce
-from typing import assert_never
 
 from casewright.core.formulas import Formula, fold, lowest_bit, set_bits
 from casewright.logic.goals import Pair, Point, Query
+from casewright.runtime.work import spend
 
 _MOST_COMPARED = 20_000
+_NODE, _ROW = 0.5, 0.0001
+"""The microseconds for a node of a formula, and for each row on which it is evaluated."""
 
 
 class RowSets:
@@ -21,23 +22,32 @@ class RowSets:
     def __init__(self, columns: Sequence[int], size: int) -> None:
         self.all, self._columns = (1 << size) - 1, columns
         self._rows: dict[Formula, int] = {}
+        self._cost = _NODE + _ROW * size
 
     def where(self, formula: Formula) -> int:
         """The set of rows in which `formula` holds."""
-        known = self._rows.get(formula)
-        return fold(formula, self._step, self._rows) if known is None else known
+        if (rows := self._rows.get(formula) if self.all else 0) is not None:
+            return rows
+        before = len(self._rows)
+        try:
+            rows = self._evaluate(formula)
+        except RecursionError:  # Going from the leaves up suits any depth, at three times the cost.
+            rows = fold(formula, lambda node, _: self._evaluate(node), self._rows)
+        spend(self._cost * (len(self._rows) - before))
+        return rows
 
-    def _step(self, node: Formula, operands: list[int]) -> int:
-        match node.operation:
-            case "atom":
-                return self._columns[node.index]
-            case "not":
-                return self.all ^ operands[0]
-            case "xor":
-                return operands[0] ^ operands[1]
-            case "and":
-                return reduce(int.__and__, operands, self.all)
-        assert_never(node.operation)
+    def _evaluate(self, node: Formula) -> int:
+        known, operation = self._rows, node.operation
+        if operation == "atom":
+            rows = self._columns[node.index]
+        else:
+            rows = 0 if operation == "xor" else self.all
+            for operand in node.operands:
+                if (part := known.get(operand)) is None:
+                    part = self._evaluate(operand)
+                rows = rows & part if operation == "and" else rows ^ part
+        known[node] = rows
+        return rows
 
     def pair_options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
         """Pairs of row sets such that any row of one makes `pair` with any row of the other."""
@@ -45,6 +55,7 @@ class RowSets:
         clashes = [(self.where(f), self.where(g)) for f, g in pair.clashes]
         while pending:
             firsts, seconds, index = pending.pop()
+            spend(1 + self._cost * (len(clashes) - index) / 3)
             while firsts and seconds and index < len(clashes):
                 (f, g), index = clashes[index], index + 1
                 if (clashing := firsts & f) and (barred := seconds & g):
@@ -65,7 +76,10 @@ class RowSets:
 
     def rows_for(self, query: Query, among: int = -1) -> tuple[int, ...] | None:
         """The row or the two rows that meet `query`, if there are any."""
-        option = next(self.options(query, among), None)
+        if isinstance(query, Point):
+            rows = self.where(query.formula) & among
+            return (lowest_bit(rows),) if rows else None
+        option = next(self.pair_options(query, among), None)
         return tuple(map(lowest_bit, option)) if option else None
 
 
@@ -78,7 +92,7 @@ class VectorTable(RowSets):
 
     def vectors_for(self, query: Query) -> tuple[int, ...] | None:
         rows = self.rows_for(query)
-        return rows and tuple(self.vectors[row] for row in rows)
+        return rows and tuple(map(self.vectors.__getitem__, rows))
 
     def closest_rows_for(self, query: Query, among: int = -1) -> tuple[int, ...] | None:
         """As `rows_for`, but of several pairs the one whose vectors are most alike."""

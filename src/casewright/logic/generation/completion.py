@@ -101,8 +101,8 @@ def assign_rows(
     """The rows that meet each goal, keeping to the planned ones where they do."""
     assigned = {}
     for goal in goals:
-        among = union(1 << row for row in (plan or {}).get(goal, ()))
-        planned = among and table.rows_for(goal.query, among)
+        planned = plan and plan.get(goal)
+        planned = planned and table.rows_for(goal.query, union([1 << row for row in planned]))
         if rows := planned or table.closest_rows_for(goal.query):
             assigned[goal] = rows
     return assigned

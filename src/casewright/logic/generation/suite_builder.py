@@ -74,12 +74,14 @@ class SuiteBuilder:
 
     def obligations(self, met: RowsByGoal, suggested: RowsByGoal) -> list[Obligation]:
         def ids(assigned: RowsByGoal, goal: Goal) -> tuple[str, ...]:
-            return tuple(self.row_ids[row] for row in assigned.get(goal, ()))
+            return tuple(map(self.row_ids.__getitem__, assigned.get(goal, ())))
 
         return [
-            with_status(
+            Obligation(id=goal.id, text=goal.text, status=Status.COVERED, cases=ids(met, goal))
+            if goal in met
+            else with_status(
                 Obligation(id=goal.id, text=goal.text, status=Status.UNDECIDED),
-                cases=ids(met, goal),
+                cases=(),
                 suggested=ids(suggested, goal),
                 infeasible=self.completion.infeasible.get(goal),
                 justified=self.request.justified,
