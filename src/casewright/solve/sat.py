@@ -34,8 +34,8 @@ class SatSolver:
     def solve(self, assumed: Sequence[int], deadline: Deadline) -> bool | None:
         """Whether the clauses and `assumed` can hold together; None if the time ran out."""
         while not deadline.passed:
-            affordable = int(deadline.remaining * 1e6 / _PROPAGATION) + 1
-            answer = self.solve_within(assumed, min(affordable, _PROPAGATIONS_BETWEEN_CHECKS))
+            affordable = deadline.remaining * 1e6 / _PROPAGATION + 1
+            answer = self.solve_within(assumed, int(min(affordable, _PROPAGATIONS_BETWEEN_CHECKS)))
             if answer is not None:
                 return answer
         return None
