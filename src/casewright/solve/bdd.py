@@ -1,9 +1,7 @@
 """Sets of states as binary decision diagrams, and their closure under relations by saturation."""
 
-import gc
 import itertools
 import math
-import os
 import sys
 import threading
 from collections import defaultdict
@@ -13,27 +11,28 @@ from contextlib import contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from pathlib import Path
 from typing import TypeVar
 
-from oxidd.bcdd import BCDDFunction, BCDDManager
+from oxidd.bcdd import BCDDFunction
 from oxidd.util import BooleanOperator, DDMemoryError
 
 from casewright.core import limits
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.recursion import recursion_limit
+from casewright.runtime.work import spend
+from casewright.solve.bdd_nodes import STACK_BYTES, NodeTable, node_count, starting
 
 T = TypeVar("T")
 StateSet = BCDDFunction
 Closure = Callable[[StateSet, StateSet], StateSet]
 """From some states, within a bound, to all that they lead to or come from."""
 _AND = BooleanOperator.AND
-_NODES, _CACHE, _STACK, _DEPTH = 1 << 26, 1 << 20, 255 << 20, 200_000
-_MOST_CACHED, _NODE_BYTES, _LEAST_ROOM = 2_000_000, 16, 400 << 20
+_DEPTH, _MOST_CACHED = 200_000, 2_000_000
 _USUAL_SECONDS, _NODES_A_SECOND = 10, 600_000
 _FEW_RELATIONS = 400
 """The most relations that are applied in turn, without saturation, if clocks are interleaved."""
-_starting = threading.Lock()
+_CHECK, _IMAGE, _STEP, _BIT = 3, 4, 2, 0.2
+"""The microseconds of work beside the nodes made. A step handles one diagram in Python."""
 
 
 class ResourcesExhausted(Exception):
@@ -75,10 +74,12 @@ class TransitionRelation:
 
     def forward(self, states: StateSet) -> StateSet:
         """The image of the states. Variables that are not written keep their values."""
+        spend(_IMAGE)
         moved = states.apply_exists(_AND, self.holds, self.now)
         return moved.apply_exists(_AND, self.same, self.then)
 
     def backward(self, states: StateSet) -> StateSet:
+        spend(_IMAGE)
         renamed = states.apply_exists(_AND, self.same, self.now)
         return renamed.apply_exists(_AND, self.holds, self.then)
 
@@ -108,31 +109,6 @@ class Round:
     lower: Sequence[TransitionRelation]
 
 
-def _free_address_space() -> float:
-    """The bytes of address space that are left, where a cap is set and can be seen."""
-    if sys.platform != "linux":
-        return math.inf
-    import resource
-
-    if (cap := resource.getrlimit(resource.RLIMIT_AS)[0]) == resource.RLIM_INFINITY:
-        return math.inf
-    gc.collect()  # Earlier managers are held in cycles.
-    return cap - int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
-
-
-def _manager(nodes: float) -> tuple[BCDDManager, int]:
-    """A new BDD manager, and the nodes that it can hold, which may be fewer than were asked for.
-
-    It reserves all its memory at once, and ends the process if it cannot.
-    """
-    with _starting:
-        if (room := _free_address_space()) < _LEAST_ROOM:
-            raise MemoryError
-        os.environ["OXIDD_STACK_SIZE"] = str(int(min(_STACK, room / 16)))
-        capacity = int(min(nodes, _NODES, room / 8 / _NODE_BYTES))
-        return BCDDManager(capacity, _CACHE, 1), capacity
-
-
 class BddSpace:
     """Encodes variables that run from 0 to their sizes in bits, each above its next-state copy."""
 
@@ -151,8 +127,8 @@ class BddSpace:
         """
         # Nothing but a full table stops an operation, and on wide variables one can explode.
         nodes = max(deadline.seconds, _USUAL_SECONDS) * _NODES_A_SECOND if wide else math.inf
-        (self._manager, self._capacity), self.deadline = _manager(nodes), deadline
-        self._tidy_at = self._capacity // 2
+        self._table, self.deadline = NodeTable(nodes), deadline
+        self._manager, self._steps = self._table.manager, 0
         self.wide, self.counters = frozenset(wide), frozenset(counters)
         self.clocks, self.counting_blocks = (*clocks,), list[tuple[str, ...]]()
         self.true, self.false = self._manager.true(), self._manager.false()
@@ -176,16 +152,21 @@ class BddSpace:
         self.owners = {level: name for name, levels in self.levels.items() for level in levels}
         self._bits = [*map(self._manager.var, range(self._manager.num_vars()))]
 
+    def count_work(self) -> None:
+        """Spends the work done since the last call. It is also the time to collect garbage."""
+        spend(_CHECK + _STEP * self._steps)
+        self._steps = 0
+        self._table.count_work()
+
     def check_deadline(self) -> None:
-        """Raises `ResourcesExhausted` if it has passed. It is also the time to collect garbage."""
+        """Raises `ResourcesExhausted` if it has passed."""
+        self.count_work()
         check_deadline(self.deadline)
-        if self.wide and self._manager.approx_num_inner_nodes() > self._tidy_at:
-            self._manager.gc()
-            self._tidy_at = (self._manager.approx_num_inner_nodes() + self._capacity) // 2
 
     @contextmanager
     def time_share(self, fraction: float) -> Iterator[Deadline]:
         """Gives some work that may be left undone only a part of the time that is left."""
+        self.count_work()
         whole, self.deadline = self.deadline, self.deadline.share(fraction)
         try:
             yield self.deadline
@@ -195,7 +176,7 @@ class BddSpace:
     def limited(self, states: StateSet) -> StateSet:
         """The states, if they are few enough nodes to calculate on. Nothing stops an operation."""
         self.check_deadline()
-        if states.node_count() > limits.CIRCUIT_NODES:
+        if node_count(states) > limits.CIRCUIT_NODES:
             raise CircuitTooLarge("a calculation is too large to verify; narrow the ranges")
         return states
 
@@ -219,6 +200,7 @@ class BddSpace:
         return ~self.all(~states for states in sets)
 
     def level(self, states: StateSet) -> int:
+        self._steps += 1
         level = states.node_level()
         return sys.maxsize if level is None else level
 
@@ -249,8 +231,9 @@ class BddSpace:
         """A single one of the states, with a value for every bit, or for those of `names`."""
         if names is not None:
             return self.all(self.equal(*pair) for pair in self.numbers(states, names).items())
+        spend(_BIT * len(self._bits))
         cube = states.pick_cube_dd()
-        if cube.node_count() > len(self.owners):
+        if node_count(cube) > len(self.owners):
             return cube
         bits = cube.pick_cube() or []
         return cube & self.all(~self._bits[level] for level in self.owners if bits[level] is None)
@@ -276,6 +259,7 @@ class BddSpace:
 
     def numbers(self, state: StateSet, names: Iterable[str]) -> dict[str, int]:
         """The values of these variables in a single state."""
+        spend(_STEP + _BIT * len(self._bits))
         bits = state.pick_cube() or []
         return {
             name: sum(bool(bits[level]) << i for i, level in enumerate(self.levels[name][::-1]))
@@ -305,6 +289,7 @@ class BddSpace:
 
     def product(self, left: StateSet, right: StateSet, bits: StateSet) -> StateSet:
         """The intersection, with some bits quantified away."""
+        self._steps += 1
         return left.apply_exists(_AND, right, bits)
 
     def renamed(self, states: StateSet, names: Iterable[str], copies: dict[int, int]) -> StateSet:
@@ -418,8 +403,8 @@ def with_deep_stack(work: Callable[[], T], stop: Callable[[], object]) -> T:
             outcome.set_exception(error)
 
     with recursion_limit(_DEPTH):
-        with _starting:  # The size is one for the whole process.
-            size = threading.stack_size(_STACK)
+        with starting:  # The size is one for the whole process.
+            size = threading.stack_size(STACK_BYTES)
             try:
                 (thread := threading.Thread(target=copy_context().run, args=[run])).start()
             finally:

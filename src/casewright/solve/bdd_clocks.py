@@ -1,6 +1,7 @@
 """The relations in which time passes. A clock counts down to 1, and rests there and at 0."""
 
 from casewright.solve.bdd import BddSpace, StateSet, TransitionRelation
+from casewright.solve.bdd_nodes import node_count
 from casewright.solve.bdd_relations import NOW, SPARE
 from casewright.solve.bdd_words import Word
 
@@ -44,7 +45,7 @@ def any_wait(space: BddSpace) -> StateSet | None:
     ticks = Word.natural(space, digits)
     holds = ~ticks.equals(0)
     for clock in space.clocks:
-        if (holds := holds & after_ticks(space, clock, ticks)).node_count() > _LARGEST_WAIT:
+        if node_count(holds := holds & after_ticks(space, clock, ticks)) > _LARGEST_WAIT:
             return None
     return holds.exists(space.all(digits))
 

@@ -5,13 +5,13 @@ relations are squared: a step that repeats, or the effect on one counter of a wa
 A leap adds only states that the relations do lead to, so one that is not found costs only time.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache, partial
 
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import current_counter
 from casewright.solve.bdd import BddSpace, Closure, Round, StateSet, TransitionRelation
 from casewright.solve.bdd_periods import MANY_TURNS, PeriodLeaps
 from casewright.solve.bdd_relations import NOW, SPARE, THEN, Image, by_doubling, composed
@@ -22,8 +22,8 @@ _LONGEST_LOOP = 32
 """The rounds in which a loop has to close, to be found."""
 _PERIODS, _COUNTS = 0.2, 0.1
 """The shares of the time that may go in vain on seeking periods, and loops that count."""
-_GRACE = 0.05
-"""The seconds that each share has from the start, and that a search gets at least."""
+_GRACE = 50_000
+"""The microseconds that each share has from the start, and that a search gets at least."""
 
 _Relations = tuple[TransitionRelation, ...]
 
@@ -47,16 +47,20 @@ class _Leaps:
         )
         self._image = TransitionRelation.backward if backward else TransitionRelation.forward
         self._periods = PeriodLeaps(space, self._image)
-        self._began, self._wasted = 0.0, defaultdict[float, float](float)
+        self._began, self._wasted = 0, defaultdict[float, int](int)
         self._power = cache(self._squared)
         self._parts, self._loops = cache(self._split), cache(self._self_loops)
         self._tried = defaultdict[object, StateSet](lambda: space.false)
         """For some relations and a block: the control states at which a loop has been sought."""
 
     def close(self, states: StateSet, bound: StateSet) -> StateSet:
-        self._began = time.perf_counter()
+        self._began = self._work_so_far()
         self._wasted.clear()
         return self._close(states, bound)
+
+    def _work_so_far(self) -> int:
+        self._space.count_work()
+        return current_counter().microseconds
 
     def _leap(self, round: Round) -> StateSet:
         states = round.states
@@ -90,11 +94,11 @@ class _Leaps:
         self, share: float, search: Callable[[Deadline], StateSet], states: StateSet
     ) -> StateSet:
         """The states and what a search adds. Those that add none get a `share` of the time."""
-        start = time.perf_counter()
+        start = self._work_so_far()
         if (allowed := (start - self._began) * share + _GRACE - self._wasted[share]) <= 0:
             return states
-        if (more := states | search(Deadline(max(allowed, _GRACE)))) == states:
-            self._wasted[share] += time.perf_counter() - start
+        if (more := states | search(Deadline(max(allowed, _GRACE) / 1e6))) == states:
+            self._wasted[share] += self._work_so_far() - start
         return more
 
     def _split(self, relation: TransitionRelation) -> list[TransitionRelation]:
@@ -162,6 +166,7 @@ class _Leaps:
         for _ in range(min(round.number, _LONGEST_LOOP)):
             space.check_deadline()
             for part in parts:
+                space.count_work()
                 if patience.passed:
                     return space.false
                 ahead |= self._image(part, ahead) & bound

@@ -25,7 +25,7 @@ _LONGEST_CYCLE = 32
 class _Regime(NamedTuple):
     """Some steps that go on while the `long` clocks only run down."""
 
-    steps: frozenset[TransitionRelation]
+    steps: tuple[TransitionRelation, ...]
     long: tuple[str, ...]
     least: int
     """The value down to which those are followed. The last periods are left to plain rounds."""
@@ -72,6 +72,7 @@ class PeriodLeaps:
         while (untried := fresh & ~self._tried).satisfiable() and not patience.passed:
             start = space.pick_state(untried)
             self._tried |= space.pick_state(start, control)
+            space.count_work()
             for regime in self._regimes_at(start, control, round, patience):
                 if regime not in self._regimes:
                     self._regimes[regime] = round.own[0].top
@@ -189,7 +190,8 @@ class PeriodLeaps:
             stopped = (name for name in space.clocks if name not in (*changed, *running))
             if is_slow:
                 setting = space.pick_state(start, stopped)
-                yield _Regime(frozenset(steps), (*sorted(long),), shortest + 1, setting)
+                in_order = (*(relation for relation in relations if relation in steps),)
+                yield _Regime(in_order, (*sorted(long),), shortest + 1, setting)
 
 
 class _CycleSearch:

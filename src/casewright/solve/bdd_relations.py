@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from casewright.solve.bdd import BddSpace, StateSet, TransitionRelation
+from casewright.solve.bdd_nodes import node_count
 
 Image = Callable[[TransitionRelation, StateSet], StateSet]
 NOW, THEN, SPARE = range(3)
@@ -18,7 +19,7 @@ def composed(
 ) -> TransitionRelation | None:
     """Two relations that write the same variables, in turn. None if they are too large."""
     space.check_deadline()
-    if max(first.holds.node_count(), second.holds.node_count()) > _MOST_SQUARED:
+    if max(node_count(first.holds), node_count(second.holds)) > _MOST_SQUARED:
         return None
     before = space.renamed(first.holds, first.written, {THEN: SPARE})
     after = space.renamed(second.holds, first.written, {NOW: SPARE})

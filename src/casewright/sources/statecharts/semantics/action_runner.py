@@ -10,6 +10,7 @@ from casewright.model.statecharts import semantics
 from casewright.model.statecharts.diagrams import (
     START,
 )
+from casewright.runtime.work import spend
 from casewright.sources.statecharts.semantics.configurations import (
     BlockReason,
     Configuration,
@@ -20,6 +21,8 @@ from casewright.sources.statecharts.semantics.scxml_charts import is_internal
 from casewright.sources.statecharts.semantics.system import System
 
 T = TypeVar("T")
+_ACTION, _EVALUATION, _NAME = 10, 8, 0.1
+"""Microseconds of work."""
 
 
 class ActionRunner:
@@ -32,6 +35,7 @@ class ActionRunner:
 
     def values(self, now: Configuration) -> Inputs:
         """The value of each name that a guard can read: inputs, variables and state tests."""
+        spend(_EVALUATION + _NAME * (len(self._inputs) + len(now.variables)))
         tests = {name: state in now.active for name, state in self._system.state_tests.items()}
         return {**self._inputs, **dict(now.variables), **tests}
 
@@ -40,6 +44,7 @@ class ActionRunner:
         return in_sequence(step, actions, self._perform)
 
     def _perform(self, step: MachineStep, action: semantics.Action) -> Iterable[MachineStep]:
+        spend(_ACTION)
         match action:
             case semantics.Assign():
                 return self._assign(step, action)

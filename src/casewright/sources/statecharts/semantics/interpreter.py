@@ -20,6 +20,7 @@ from casewright.model.statecharts.diagrams import (
     Transition,
     Vertex,
 )
+from casewright.runtime.work import spend
 from casewright.sources.statecharts.semantics import scxml_microsteps as scxml
 from casewright.sources.statecharts.semantics.action_runner import (
     ActionRunner,
@@ -48,6 +49,9 @@ from casewright.sources.statecharts.semantics.configurations import (
 )
 from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.timers import Timer
+
+_STEP, _FIRING, _STATE, _CANDIDATE = 15, 60, 4, 2
+"""Microseconds of work, beside those of guards and actions."""
 
 
 class Interpreter:
@@ -210,15 +214,18 @@ class Interpreter:
 
     def _select(self, now: Configuration, chart: Chart, event: str | None) -> scxml.Selection:
         def matches(transition: Transition) -> bool:
+            spend(_CANDIDATE)
             events = self._system.events[transition]
             return event in events if event else not events
 
+        spend(_STATE * (1 + len(now.active)))
         return scxml.select_transitions(
             chart, now.active, matches, lambda transition: self._guard_holds(transition, now)
         )
 
     def _microstep(self, step: MachineStep, chart: Chart) -> list[MachineStep]:
         """Continues a step that has its event with the reception, and the optimal transitions."""
+        spend(_STEP + _FIRING)
         now, event = step.after, step.event
         if event == START:
             return self._start(step, chart)
@@ -262,6 +269,7 @@ class Interpreter:
     ) -> Iterator[CompoundTransition]:
         """The transitions that wait for `event`, up to any junction, whatever their guards."""
         for state in active_states(now.active, chart, None):
+            spend(_STATE + _CANDIDATE * len(chart.outgoing[state]))
             for transition in chart.outgoing[state] if state.kind == "state" else ():
                 joins = transition.target.kind == "join"
                 first = chart.incoming[transition.target] if joins else [transition]
@@ -297,6 +305,7 @@ class Interpreter:
         self, step: MachineStep, chart: Chart, enabled: Sequence[CompoundTransition]
     ) -> list[MachineStep]:
         """The steps that take a maximal conflict-free set of the transitions with priority."""
+        spend(_STEP + _FIRING * len(enabled))
 
         def take(step: MachineStep, compound: CompoundTransition) -> Iterator[MachineStep]:
             return self._take(step, chart, *compound)

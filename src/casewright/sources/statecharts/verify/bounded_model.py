@@ -11,6 +11,7 @@ from functools import cached_property
 
 from casewright.solve.bdd import RESOURCE_ERRORS, StateSet
 from casewright.solve.bdd_clocks import gain
+from casewright.solve.bdd_nodes import node_count
 from casewright.sources.statecharts.verify.loose_timing import MANY_CLOCKS
 from casewright.sources.statecharts.verify.step_rules import STOPWATCH
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
@@ -40,7 +41,7 @@ class BoundedModel(SymbolicModel):
         """Some states that are surely reachable, which spare most questions their search."""
         states = self.any_inputs(self.initial)
         for _ in range(_SAMPLE_ROUNDS):
-            for relation in self._changes if states.node_count() < _SAMPLE_NODES else ():
+            for relation in self._changes if node_count(states) < _SAMPLE_NODES else ():
                 self.space.check_deadline()
                 states |= relation.forward(states)
         return states

@@ -13,6 +13,7 @@ from casewright.core.surds import Surd
 from casewright.core.types import ClosedScalar, Number
 from casewright.core.values import Inputs, Numeric, Value, is_number, listed
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.bdd import (
     BddSpace,
     CircuitTooLarge,
@@ -35,6 +36,8 @@ Encoded = ValueStates | ScaledWord
 
 _FEW_COMBINATIONS = 256
 """With more combinations of operand values, a circuit is quicker than trying each."""
+_EXPRESSION = 4
+"""The microseconds of work for each node of an expression, beside that on diagrams."""
 
 
 class Encoding:
@@ -187,6 +190,7 @@ class Encoding:
 
     def _encode(self, expr: exp.Expr) -> Encoded:
         space = self.space
+        spend(_EXPRESSION)
         match expr:
             case exp.Const(value):
                 return {value: space.true}

@@ -27,6 +27,7 @@ from casewright.core.types import Boolean, Enumeration, Number
 from casewright.core.values import Numeric, Value
 from casewright.model.statecharts.diagrams import INVOKE, START, Transition
 from casewright.model.statecharts.semantics import Assign, Output, Send, Stop, stored_value
+from casewright.runtime.work import spend
 from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
 from casewright.sources.statecharts.semantics.events import event_name, overwritten
 from casewright.sources.statecharts.semantics.guarded_moves import ReducedSystem
@@ -51,6 +52,8 @@ from casewright.sources.statecharts.verify.step_rules import (
 )
 
 _EMPTY = Const(NO_STATE)
+_TERM = 35
+"""The microseconds of work in making one shared term."""
 
 
 def _if_then_else(test: Expr, then: Expr, otherwise: Expr) -> Expr:
@@ -188,6 +191,7 @@ class RuleSet:
     def _define(self, expr: Expr, *, truth: bool = True) -> Expr:
         if isinstance(expr, Const | Var):
             return expr
+        spend(_TERM)
         name = f"term {len(self.definitions)}"
         self.definitions[name], self._reads[name] = expr, self.reads(expr)
         self.truths.update([name] if truth else ())

@@ -19,6 +19,7 @@ from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import Closure, ResourcesExhausted, StateSet, TransitionRelation
 from casewright.solve.bdd_clocks import any_wait, loosened
 from casewright.solve.bdd_leaps import PATIENCE, leaping_closure
+from casewright.solve.bdd_nodes import node_count
 from casewright.solve.bdd_relations import returns
 from casewright.sources.statecharts.semantics.clocks import DUE, STOPPED
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode, ef_goal
@@ -260,11 +261,11 @@ class SymbolicModel:
         The stopwatch is compared with the clocks, which would multiply what is intricate in them.
         """
         space, window, invariant = self.space, self._window(formula), formula.operands[0]
-        if window.node_count() > _INTRICATE and isinstance(invariant, CtlAtom):
+        if node_count(window) > _INTRICATE and isinstance(invariant, CtlAtom):
             start = loosened(space, window)
             with space.time_share(0.25), suppress(ResourcesExhausted):
                 wider = self._onward(start, self.encoding.truth(invariant.predicate) & self._valid)
-                return min(wider, window, key=StateSet.node_count)
+                return min(wider, window, key=node_count)
         return window
 
     def where(self, formula: CtlFormula) -> StateSet:

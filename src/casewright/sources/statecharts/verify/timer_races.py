@@ -115,6 +115,7 @@ class RaceFinder:
             for _ in range(limits.RACE_STATES):
                 if not states.satisfiable():
                     break
+                space.check_deadline()
                 values = model.encoding.read(state := space.pick_state(states), model.rules.types)
                 states &= ~model.encoding.states_with({name: values[name] for name in names})
                 orders = (

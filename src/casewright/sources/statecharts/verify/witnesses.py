@@ -11,6 +11,7 @@ from casewright.core.expressions import Expr
 from casewright.core.values import Inputs
 from casewright.model.statecharts.semantics import Output, Send
 from casewright.solve.bdd import ResourcesExhausted, StateSet
+from casewright.solve.bdd_nodes import node_count
 from casewright.sources.statecharts.verify import ctl
 from casewright.sources.statecharts.verify.ctl import CtlAtom, CtlFormula, CtlNode
 from casewright.sources.statecharts.verify.step_rules import STOPWATCH, StepRule
@@ -189,13 +190,13 @@ class WitnessBuilder:
         self, here: StateSet, goal: StateSet, within: StateSet, about: CtlFormula = ctl.ALWAYS
     ) -> bool:
         """Extends the run to `goal` if it can. It searches backwards, so every step leads there."""
-        nodes = max(_SHORTEST, _NEAR * (within.node_count() + len(self._rules)))
+        nodes = max(_SHORTEST, _NEAR * (node_count(within) + len(self._rules)))
         near = self._local_rules(about) if len(self._rules) > _MANY_RULES else []
         layers = self._layers(here, goal, within, [near], nodes) if near else None
         layers = layers or self._layers(here, goal, within, [self._rules], nodes)
         if layers is None:
             singly = [[rule] for rule in self._rules]
-            if self._counting and goal.node_count() + within.node_count() > _LARGE_SET:
+            if self._counting and node_count(goal) + node_count(within) > _LARGE_SET:
                 close = within & self._vicinity(here)
                 layers = self._layers(here, goal & close, close, singly, math.inf)
             layers = layers or self._layers(here, goal, within, singly, math.inf)
@@ -269,7 +270,7 @@ class WitnessBuilder:
                 group = pending.pop()
                 self._space.check_deadline()
                 if group[1:]:
-                    if (nodes := nodes - reached.node_count() - len(group)) < 0:
+                    if (nodes := nodes - node_count(reached) - len(group)) < 0:
                         return None
                     before = model.preimage(group, reached)
                 else:
@@ -285,7 +286,7 @@ class WitnessBuilder:
             if any(len(group) == 1 and group[0].ticks for _, group in layers[begin:]):
                 waits, clocks = waits + 1, self._space.bits(self._space.clocks)
                 only_time = reached.exists(clocks) == last.exists(clocks)
-                work = work + reached.node_count() if only_time else 0
+                work = work + node_count(reached) if only_time else 0
                 if waits > limits.RUN_WAITS or work > _WAITING_NODES:
                     raise ResourcesExhausted(_TOO_MANY_WAITS)
             groups.reverse()
