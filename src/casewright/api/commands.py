@@ -11,6 +11,8 @@ from casewright.core.values import listed
 from casewright.model.result import Result
 from casewright.model.source_traits import Command
 from casewright.runtime.arguments import File, Files, Options, Texts, as_paths
+from casewright.runtime.deadline import backstop_warning
+from casewright.runtime.work import counted_apart
 from casewright.sources.base.request import Request
 from casewright.sources.registry import all_sources, claimants, owner_of, source_for
 
@@ -168,13 +170,15 @@ def _request(command: Command, files: Sequence[File], options: Options, **keywor
 
 
 def _perform(request: Request) -> Result:
-    result: Result = getattr(request.source.load_commands(), request.command)(request)
+    with counted_apart() as counter:
+        result: Result = getattr(request.source.load_commands(), request.command)(request)
+        struck = [backstop_warning(request.command)] * counter.take_clock_struck()
     paths = map(Path, request.files)
     unknown = {str(path) for path in paths if path.exists() and not owner_of(path)}
     diagnostics = (
         _with_known_kinds(d) if d.place.file in unknown else d for d in result.diagnostics
     )
-    return replace(result, diagnostics=(*diagnostics, *_left_out(request)))
+    return replace(result, diagnostics=(*diagnostics, *struck, *_left_out(request)))
 
 
 def _left_out(request: Request) -> Iterator[Diagnostic]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Self
 
+from casewright.core.diagnostics import Diagnostic
 from casewright.runtime.work import current_counter
 
 CUT_SHORT = "The time limit cut a search short. With more time, the cases and values may differ."
@@ -15,6 +16,12 @@ _BACKSTOP_FACTOR, _BACKSTOP_SECONDS = 10, 20
 def backstop_for(seconds: float) -> float:
     """The CPU seconds after which a search is ended, even if its counted work is still less."""
     return _BACKSTOP_FACTOR * seconds + _BACKSTOP_SECONDS
+
+
+def backstop_warning(subject: str) -> Diagnostic:
+    message = f"{subject}: the clock ended a search, so another run may give another result"
+    hint = "what is reported still holds; a higher --time-limit also gives the clock longer"
+    return Diagnostic("clock", message, hint=hint, severity="warning")
 
 
 class Deadline:

@@ -26,6 +26,11 @@ class WorkCounter:
     def cpu_seconds(self) -> float:
         return time.process_time() + self.solver_seconds
 
+    def take_clock_struck(self) -> bool:
+        """`clock_struck`, for a caller that reports it. Outer counters then do not learn of it."""
+        struck, self.clock_struck = self.clock_struck, False
+        return struck
+
 
 _counter = ContextVar[WorkCounter]("work")
 

@@ -42,7 +42,8 @@ class DecisionInvocation(Invocation):
 
     def results(self, work: Callable[[S], T], tasks: Sequence[tuple[Decision, S]]) -> list[T]:
         """The result of `work` on each task. A refusal is logged as one about its decision."""
-        outcomes, results = self.outcomes(work, [task for _, task in tasks]), []
+        names = [decision.subject for decision, _ in tasks]
+        outcomes, results = self.outcomes(work, [task for _, task in tasks], names), []
         for (decision, _), outcome in zip(tasks, outcomes, strict=True):
             if isinstance(outcome, Diagnostic):
                 self.log.add(decision.with_subject(outcome))

@@ -5,16 +5,18 @@ import fnmatch
 import re
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, UsageError, suggestion
 from casewright.core.operators import Unevaluable
 from casewright.model.result import Result
 from casewright.runtime.arguments import as_text_list, encoding_named
 from casewright.runtime.cores import usable_cores
+from casewright.runtime.deadline import backstop_warning
 from casewright.runtime.process_pool import ProcessPool
+from casewright.runtime.work import counted_apart
 from casewright.sources.base.request import Request
 
 if TYPE_CHECKING:
@@ -64,7 +66,9 @@ class Invocation:
             chosen.update(matches)
         return chosen
 
-    def outcomes(self, work: Callable[[S], T], subjects: Sequence[S]) -> Iterator[T | Diagnostic]:
+    def outcomes(
+        self, work: Callable[[S], T], subjects: Sequence[S], names: Sequence[str]
+    ) -> Iterator[T | Diagnostic]:
         """For each subject in turn, its result or its refusal. All of these must pickle."""
         if not subjects:  # Its progress would replace that of the command's other subjects.
             return
@@ -72,7 +76,9 @@ class Invocation:
         with contextlib.closing(self._shared(partial(_attempt, work), subjects)) as results:
             for done, result in enumerate(results, 1):
                 self.progress(done, len(subjects))
-                yield result
+                if isinstance(result, _EndedByClock):
+                    self.log.add(backstop_warning(names[done - 1]))
+                yield result.outcome if isinstance(result, _EndedByClock) else result
 
     def _shared(
         self, work: Callable[[S], T | Diagnostic], subjects: Sequence[S]
@@ -80,7 +86,7 @@ class Invocation:
         if self.executor:
             return _from_executor(self.executor, work, subjects)
         size = usable_cores() if self._on_demand else self.jobs
-        pool = ProcessPool(work, subjects, size=size, if_lost=_WORKER_DIED)
+        pool = ProcessPool[S, T | Diagnostic](work, subjects, size=size, if_lost=_WORKER_DIED)
         return pool.results(on_demand=self._on_demand)
 
     def finish(self, result: Result, **settings: str) -> Result:
@@ -102,7 +108,19 @@ class Invocation:
         )
 
 
-def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic:
+@dataclass(frozen=True, slots=True)
+class _EndedByClock(Generic[T]):
+    outcome: T | Diagnostic
+
+
+def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic | _EndedByClock[T]:
+    """The outcome for a subject, which depends on no other that this process has handled."""
+    with counted_apart() as counter:
+        outcome = _outcome(work, subject)
+        return _EndedByClock(outcome) if counter.take_clock_struck() else outcome
+
+
+def _outcome(work: Callable[[S], T], subject: S) -> T | Diagnostic:
     """The result of `work`, or the diagnostic with which it refuses the subject."""
     try:
         return work(subject)

@@ -1,9 +1,10 @@
 """`generate`, `check` and `explain` where the sources are C files."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from casewright.core.diagnostics import Diagnostic, Log
 from casewright.core.values import listed
@@ -20,7 +21,7 @@ from casewright.sources.c.building.unit import read_unit
 from casewright.sources.c.compiler.build_command import BuildCommand
 from casewright.sources.c.inspection.explanations import explain_function
 from casewright.sources.c.inspection.findings import check_function
-from casewright.sources.c.invocation import CInvocation
+from casewright.sources.c.invocation import ChosenFile, CInvocation
 from casewright.sources.c.recording.locations import project_folders
 from casewright.sources.c.unit_file import UnitFile
 
@@ -61,13 +62,25 @@ def may_count_tests_in(tests: Path, keep: Sequence[Path]) -> bool:
     return builds.has_compiled(tests) or is_older_than_data(tests, keep)
 
 
-class _Recipe(NamedTuple):
-    """What a worker needs to read a file again, since a unit does not pickle."""
+@dataclass(frozen=True, slots=True)
+class _FileJob:
+    """Some functions of a file. They share their proofs, so one process takes them all in turn."""
 
     path: Path
     command: BuildCommand
-    assumptions: tuple[str, ...]
+    assumptions: Sequence[str]
     seconds: float
+    indices: Sequence[int]
+    file: UnitFile | None = None
+    progress: Callable[[int, int], object] | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A unit does not pickle, so a worker reads the file again."""
+        return _FileJob, (self.path, self.command, self.assumptions, self.seconds, self.indices)
+
+    def read(self) -> UnitFile:
+        unit = read_unit(self.path, *self.command, assumptions=self.assumptions)
+        return UnitFile(unit, FileData(), ScoringOptions(proof_seconds=self.seconds), Log())
 
 
 def _inspected(invocation: CInvocation, work: _Work[T]) -> list[tuple[str, T]]:
@@ -75,35 +88,35 @@ def _inspected(invocation: CInvocation, work: _Work[T]) -> list[tuple[str, T]]:
     results = list[tuple[str, T]]()
     with invocation.log.catching(), deep_stack():
         files = invocation.files(ScoringOptions(proof_seconds=invocation.seconds))
-        functions = [(file, scope) for file, scopes in files for scope in scopes]
-        if invocation.jobs == 1 and not invocation.executor:
-            outcomes = invocation.outcomes(lambda pair: work(*pair), functions)
-        else:
-            jobs = [(_recipe(file, invocation), file.functions.index(s)) for file, s in functions]
-            outcomes = invocation.outcomes(partial(_inspect, work), jobs)
-        for (_, scope), outcome in zip(functions, outcomes, strict=True):
+        jobs = [_job_for(chosen, invocation, is_alone=len(files) == 1) for chosen in files]
+        names = [file.name for file, _ in files]
+        for outcome in invocation.outcomes(partial(_inspect, work), jobs, names):
             if isinstance(outcome, Diagnostic):
                 invocation.log.add(outcome)
-            else:
-                results.append((scope.name, outcome))
-    _read.cache_clear()
+                continue
+            results += outcome[0]
+            for diagnostic in outcome[1]:
+                invocation.log.add(diagnostic)
     return results
 
 
-def _recipe(file: UnitFile, invocation: CInvocation) -> _Recipe:
-    unit = file.unit
+def _job_for(chosen: ChosenFile, invocation: CInvocation, *, is_alone: bool) -> _FileJob:
+    file, unit = chosen.file, chosen.file.unit
     command = BuildCommand(unit.compiler, unit.flags, unit.keywords)
-    return _Recipe(unit.path, command, tuple(invocation.assume), invocation.seconds)
+    indices = [*map(file.functions.index, chosen.functions)]
+    progress = invocation.progress if is_alone else None
+    return _FileJob(
+        unit.path, command, invocation.assume, invocation.seconds, indices, file, progress
+    )
 
 
-@lru_cache(maxsize=1)
-def _read(recipe: _Recipe) -> UnitFile:
-    unit = read_unit(recipe.path, *recipe.command, assumptions=recipe.assumptions)
-    return UnitFile(unit, FileData(), ScoringOptions(proof_seconds=recipe.seconds), Log())
-
-
-def _inspect(work: _Work[T], job: tuple[_Recipe, int]) -> T:
-    recipe, index = job
+def _inspect(work: _Work[T], job: _FileJob) -> tuple[list[tuple[str, T]], list[Diagnostic]]:
+    results, log = list[tuple[str, T]](), Log()
     with deep_stack():
-        file = _read(recipe)
-        return work(file, file.functions[index])
+        file = job.file or job.read()
+        for done, index in enumerate(job.indices):
+            if job.progress:
+                job.progress(done, len(job.indices))
+            with log.catching():
+                results.append(((scope := file.functions[index]).name, work(file, scope)))
+    return results, [*log]

@@ -69,7 +69,7 @@ class _PythonInvocation(CodeInvocation):
                     names.append(file.functions[index].name)
                     functions.append((str(path), self._texts[path], self._context_of(path), index))
         results = []
-        outcomes = self.outcomes(partial(_inspect, work, self.seconds), functions)
+        outcomes = self.outcomes(partial(_inspect, work, self.seconds), functions, names)
         for name, outcome in zip(names, outcomes, strict=True):
             if isinstance(outcome, Diagnostic):
                 self.log.add(outcome)

@@ -107,7 +107,7 @@ def _generated(chosen: ChosenFile, options: SynthesisOptions) -> _Generated:
 def _in_workers(invocation: CInvocation, files: Sequence[ChosenFile]) -> Iterator[_Generated]:
     """The functions of a file share a corpus, so a worker takes a whole file."""
     requests = [_request_for(chosen, invocation) for chosen in files]
-    for outcome in invocation.outcomes(_work, requests):
+    for outcome in invocation.outcomes(_work, requests, [chosen.file.name for chosen in files]):
         yield _Generated(diagnostics=[outcome]) if isinstance(outcome, Diagnostic) else outcome
 
 

@@ -90,7 +90,8 @@ def _with_suites(run: DiagramsInvocation, options: SequenceOptions, tolerance: T
     subjects += () if scored else run.scenarios
     suites, findings = list[Suite](), list[Finding]()
     origins = {("", test.id): [step.place for step in test.steps] for test in recordings}
-    for outcome in run.outcomes(partial(suite_jobs.run_job, order), subjects):
+    titles = [s.name if isinstance(s, Interaction) else ", ".join(s.machines) for s in subjects]
+    for outcome in run.outcomes(partial(suite_jobs.run_job, order), subjects, titles):
         for diagnostic in [outcome] if isinstance(outcome, Diagnostic) else outcome.log:
             log.add(diagnostic)
         if not isinstance(outcome, Diagnostic):
