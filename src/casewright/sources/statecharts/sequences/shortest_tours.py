@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
+from casewright.solve.bdd import RESOURCE_ERRORS
 from casewright.solve.rural_postman import ROOT, WeightedEdge, cheapest_walks
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.reachability import Reachability
@@ -16,6 +18,8 @@ from casewright.sources.statecharts.sequences.targets import GuardTarget, Target
 _RESTART = 30
 """The steps that it is worth to save a sequence."""
 _MOST_TRIED = 400
+_EDGE = 20
+"""Microseconds of work."""
 
 
 def shortened(
@@ -25,10 +29,33 @@ def shortened(
     graph: StepGraph,
     deadline: Deadline,
 ) -> list[Walk]:
-    """Fewer and shorter walks for the targets. Those that need an uncertain step are kept apart."""
-    walks = _pruned(walks, reach)
+    """Fewer and shorter walks that meet all that these do. Any limit only leaves them longer."""
+    try:
+        walks = _pruned(walks, reach)
+        tours = _tours(walks, targets, reach, graph, deadline)
+    except RESOURCE_ERRORS:
+        return [*walks]
+    if tours is None or any(len(tour) > reach.steps for tour in tours):
+        return walks
+    is_certain = all(edge.certain for walk in (*walks, *tours) for edge in walk)
+    return walks if is_certain and _cost(walks) < _cost(tours) else tours
+
+
+def _cost(walks: Sequence[Walk]) -> int:
+    return sum(_RESTART + len(walk) - 1 for walk in walks)
+
+
+def _tours(
+    walks: Sequence[Walk],
+    targets: list[Target],
+    reach: Reachability,
+    graph: StepGraph,
+    deadline: Deadline,
+) -> list[Walk] | None:
+    """Tours of the walks' steps and others. Those that need an uncertain step are kept apart."""
     known = [*dict.fromkeys(itertools.chain(*walks))]
-    known += itertools.islice(_neighbours(known, reach, graph), _MOST_TRIED)
+    known += itertools.islice(_neighbours(known, reach, graph, deadline.share(0.5)), _MOST_TRIED)
+    spend(_EDGE * len(known))
     sure = _certainly_reached(known)
     certain = {target for edge in sure for target in edge.meets}
     met = {target for edge in known for target in edge.meets}
@@ -38,9 +65,7 @@ def shortened(
     done = {target for prefix in prefixes for edge in prefix for target in edge.meets}
     rest = [target for target in targets if target in certain and target not in done]
     safe = _tour(known, sure, rest, 100 * _RESTART, reach, deadline)
-    if safe is None or risky is None or any(len(walk) > reach.steps for walk in (*safe, *risky)):
-        return walks
-    return [*safe, *risky]
+    return None if safe is None or risky is None else [*safe, *risky]
 
 
 def _pruned(walks: Sequence[Walk], reach: Reachability) -> list[Walk]:
@@ -62,7 +87,9 @@ def _may_end(now: Configuration, reach: Reachability) -> bool:
     return not reach.ends or (reach.symbolic.state_of(now) & reach.finishable(0)).satisfiable()
 
 
-def _neighbours(known: list[StepEdge], reach: Reachability, graph: StepGraph) -> Iterator[StepEdge]:
+def _neighbours(
+    known: list[StepEdge], reach: Reachability, graph: StepGraph, deadline: Deadline
+) -> Iterator[StepEdge]:
     """Steps that no walk took, each with the inputs of a step before it."""
     symbolic, system = reach.symbolic, reach.symbolic.test_model.finite
     outside = {
@@ -71,13 +98,14 @@ def _neighbours(known: list[StepEdge], reach: Reachability, graph: StepGraph) ->
     }
     tried = {(edge.origin, edge.stimulus.machine, edge.stimulus.event) for edge in known}
     pending, deterministic = deque(known), reach.preferences[0]
-    while pending:
+    while pending and not deadline.passed:
         now, inputs = (last := pending.popleft()).end.after, last.stimulus.inputs
         for name, chart in system.charts.items():
             transitions = (t for state in now.active for t in chart.outgoing.get(state, ()))
             for event in sorted({e for t in transitions for e in system.events[t]} & outside[name]):
                 if (now, name, event) in tried:
                     continue
+                spend(_EDGE)
                 tried.add((now, name, event))
                 stimulus = Stimulus(inputs, name, event)
                 if (symbolic.start_with(now, stimulus) & deterministic).satisfiable():
