@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from casewright.core import limits
 from casewright.core.units.quantities import simplest
@@ -25,7 +26,7 @@ from casewright.sources.statecharts.sequences.timed_steps import TimedStepper
 from casewright.sources.statecharts.sequences.tolerances import Tolerance
 
 
-@dataclass(slots=True)
+@dataclass
 class SequenceReplay:
     """The steps of a replayed sequence, and what they are sure to cover."""
 
@@ -37,7 +38,7 @@ class SequenceReplay:
     tolerance: Tolerance | None = None
     """How far a timeout could be from when it was due. None if the waits were taken as exact."""
 
-    @property
+    @cached_property
     def first_uncertain(self) -> int | None:
         """The first step that may have an outcome after which the rest does not apply."""
         return next((i for i, s in enumerate(self.steps) if not (s.is_certain or s.rejoins)), None)

@@ -16,6 +16,7 @@ from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation
 from casewright.solve.bdd import ResourcesExhausted
+from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.semantics.configurations import (
     BlockReason,
     Configuration,
@@ -71,7 +72,10 @@ class Simulator:
     ) -> None:
         self.test_model, self.system, self.guards = model, system, guards
         self.boundaries = {t: boundaries_of(guard, model.finite) for t, guard in guards.items()}
+        self.eventless = [name for name in system.charts if guards and _has_eventless(system, name)]
+        """The machines that may read a guard with no event."""
         self._by_inputs: dict[Hashable, _FixedInputSimulator] = {}
+        self._outcomes: dict[tuple[Configuration | None, Stimulus], Outcomes] = {}
         self._observations: dict[Configuration, Observation] = {}
 
     def simulate(self, now: Configuration | None, stimulus: Stimulus) -> Outcomes:
@@ -79,9 +83,11 @@ class Simulator:
 
         Inputs may be left out. The first of those that the step reads raises `KeyError`.
         """
-        if stimulus.inputs not in self._by_inputs:
-            self._by_inputs[stimulus.inputs] = _FixedInputSimulator(self, dict(stimulus.inputs))
-        return self._by_inputs[stimulus.inputs].timed_step(now, stimulus)
+        if (outcomes := self._outcomes.get((now, stimulus))) is None:
+            if not (fixed := self._by_inputs.get(inputs := stimulus.inputs)):
+                fixed = self._by_inputs[inputs] = _FixedInputSimulator(self, dict(inputs))
+            outcomes = self._outcomes[now, stimulus] = fixed.timed_step(now, stimulus)
+        return outcomes
 
     def obstacles(self, now: Configuration | None, stimulus: Stimulus) -> Collection[BlockReason]:
         fixed = _FixedInputSimulator(self, dict(stimulus.inputs))
@@ -104,6 +110,12 @@ class Simulator:
             variables = {name: visible[name] for name in visible if name in model.observable}
             seen = self._observations[end.after] = Observation(states, variables, ())
         return Observation(seen.states, seen.variables, end.outputs)
+
+
+def _has_eventless(system: System, machine: str) -> bool:
+    """Whether a transition leaves some state of a machine with no event."""
+    transitions = system.charts[machine].transitions
+    return any(t.source.kind in STATE_KINDS and not system.events[t] for t in transitions)
 
 
 def _of_one_run(seen: Iterable[items.Item], *timeouts: tuple[str, str]) -> StepCoverage:
@@ -134,6 +146,7 @@ class _FixedInputSimulator:
     def __init__(self, simulator: Simulator, inputs: Inputs) -> None:
         self._model, self._system = simulator.test_model, simulator.system
         self._guards, self._boundaries = simulator.guards, simulator.boundaries
+        self._eventless = simulator.eventless
         self.interpreter = Interpreter(simulator.system, inputs)
         self._moves: dict[Configuration, list[MachineStep]] = {}
         self._diverges: dict[Hashable, bool] = {}
@@ -206,7 +219,7 @@ class _FixedInputSimulator:
 
     def _waiting(self, now: Configuration) -> Iterator[items.Evaluated]:
         """The guards that keep a machine from going on with no event."""
-        for machine in self._model.charts if self._guards else ():
+        for machine in self._eventless:
             if not self.interpreter.has_eventless_step(now, machine):
                 tried = self.interpreter.guards_read(now, machine, None)
                 yield from self._guard_reads(((transition, now) for transition in tried), ())
@@ -255,7 +268,8 @@ class _FixedInputSimulator:
                 shown = [*self._model.timing.timed_out(taken, step, before)]
                 if shown and not (self._model.may_pass_unseen(taken) and self._is_idle(now, step)):
                     yield from shown
-        for event in {None, step.event} if self._guards else ():
+        events = {step.event, None if step.machine in self._eventless else step.event}
+        for event in events if self._guards else ():
             tried = self.interpreter.guards_read(now, step.machine, event)
             yield from self._guard_reads(((transition, now) for transition in tried), step.fired)
         if step.event and step.fired:

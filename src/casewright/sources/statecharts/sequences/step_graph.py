@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,6 +11,7 @@ from casewright.core.expressions import Apply, Const, Expr, Var, names_in, subst
 from casewright.core.machine.numbers import MachineFloat
 from casewright.core.values import Value, is_number
 from casewright.logic.edges import boundary_distance
+from casewright.runtime.work import spend
 from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Evaluated
@@ -23,6 +24,9 @@ from casewright.sources.statecharts.sequences.simulator import (
 from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicSteps
 from casewright.sources.statecharts.sequences.targets import Target, TargetMatcher
 from casewright.sources.statecharts.verify.value_lists import Progression
+
+_GAP = 6
+"""Microseconds of work."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -46,6 +50,8 @@ class StepGraph:
     def __init__(self, steps: SymbolicSteps, simulator: Simulator, matcher: TargetMatcher) -> None:
         self._symbolic, self._simulator, self._matcher = steps, simulator, matcher
         self._known: dict[tuple[Configuration | None, Stimulus], list[StepEdge]] = {}
+        self._numbers = {transition: number for number, transition in enumerate(simulator.guards)}
+        self._orders: dict[Hashable, list[Value]] = {}
 
     def of(self, now: Configuration | None, stimulus: Stimulus) -> list[StepEdge]:
         """The edges that a stimulus gives from a configuration, or from None for the start."""
@@ -83,23 +89,22 @@ class StepGraph:
         """Values of an input, by their distance from a boundary of a guard that the step reads."""
         outcomes = self._simulator.simulate(now, stimulus).values()
         reads = (i for cover in outcomes for i in cover.possible if isinstance(i, Evaluated))
-        guards = {self._simulator.guards[read.transition] for read in reads}
+        transitions = sorted({read.transition for read in reads}, key=self._numbers.__getitem__)
+        guards = map(self._simulator.guards.__getitem__, transitions)
         numeric = (c for guard in guards for c in guard.clauses if guard.is_numeric(c))
         if gaps := [boundary_distance(clause) for clause in numeric if name in names_in(clause)]:
             known = self._simulator.system.variables.all
             values = {n: variable.initial for n, variable in known.items()} | dict(stimulus.inputs)
             values |= now.variables if now else ()
-
-            def distance(value: Value) -> float:
-                sizes = (try_evaluate(gap, values | {name: value}) for gap in gaps)
-                numbers = (float(size) for size in sizes if is_number(size) or type(size) is float)
-                return min(numbers, default=math.inf)
-
-            options: Iterable[Value] = self._symbolic.encoding.values[name]
-            if isinstance(options, Progression):
-                others = {other: Const(values[other]) for other in values if other != name}
-                options = self._closing([substituted(gap, others) for gap in gaps], name, starts)
-            yield from sorted(options, key=distance)
+            read = (*((n, values[n]) for n in names_in(*gaps) if n != name and n in values),)
+            if isinstance(options := self._symbolic.encoding.values[name], Progression):
+                others = {other: Const(value) for other, value in read}
+                closing = self._closing([substituted(gap, others) for gap in gaps], name, starts)
+                yield from _by_distance(closing, name, gaps, read)
+            else:
+                if (key := (name, frozenset(gaps), read)) not in self._orders:
+                    self._orders[key] = _by_distance(options, name, gaps, read)
+                yield from self._orders[key]
 
     def _closing(self, gaps: Iterable[Expr], name: str, starts: StateSet) -> Iterator[Value]:
         """The values of a wide input that make a gap least; for one of floats, its extremes."""
@@ -110,6 +115,21 @@ class StepGraph:
                 number = encoding.number(size)
                 for _, nearest in itertools.islice(number.cases(starts), 1) if number else ():
                     yield encoding.least(nearest, [name])[name]
+
+
+def _by_distance(
+    options: Iterable[Value], name: str, gaps: Sequence[Expr], others: Iterable[tuple[str, Value]]
+) -> list[Value]:
+    """Values of a variable, by the least of some gaps, while the `others` keep their values."""
+    values = dict(others)
+
+    def distance(value: Value) -> float:
+        spend(_GAP * len(gaps))
+        sizes = (try_evaluate(gap, values | {name: value}) for gap in gaps)
+        numbers = (float(size) for size in sizes if is_number(size) or type(size) is float)
+        return min(numbers, default=math.inf)
+
+    return sorted(options, key=distance)
 
 
 def _has_floats(expr: Expr) -> bool:

@@ -181,7 +181,9 @@ class MachineSuites:
             return id in justified
 
         known = {item for replay in given.values() for item in replay.sure}
-        reduced = Simulator(self._model, self._model.reduced, self.simulator.guards)
+        reduced = self.simulator
+        if self._model.irrelevant:
+            reduced = Simulator(self._model, self._model.reduced, self.simulator.guards)
         return search.SequenceSearch(reduced, self._options, is_justified, clock).run([*ids], known)
 
     def _obligations(self, chart: Chart, result: search.SearchResult) -> Iterator[_OpenObligation]:

@@ -55,7 +55,8 @@ class GuardStates:
 
 class TargetStates:
     def __init__(self, symbolic: SymbolicSteps) -> None:
-        self._symbolic, self._space, self._truth = symbolic, symbolic.space, symbolic.encoding.truth
+        self._symbolic, self._space = symbolic, symbolic.space
+        self._truth = cache(symbolic.encoding.truth)
         rules, relations = symbolic.rules, symbolic.model.relations
         self._rules = [rules.start, *(rule for rule in rules.all if rule in relations)]
         self._guard_of = cache(lambda rule: self._truth(rule.guard))
