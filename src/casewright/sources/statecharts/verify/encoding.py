@@ -50,7 +50,7 @@ class Encoding:
         extra: Mapping[str, ClosedScalar],
         predicates: Iterable[exp.Expr] = (),
     ) -> None:
-        """No rule knows of the `extra` variables, which come first in the order.
+        """The `extra` variables come first in the order. The rules need not know of them.
 
         The order also suits the `predicates` that will be asked about.
         """
@@ -62,6 +62,7 @@ class Encoding:
                 values[clock] = values_of(clock, Number(True, 0, greatest))
         wide = {n: values[n].size for n in rules.types if isinstance(values[n], Progression)}
         blocks, counters = variable_layout(rules, wide, predicates)
+        blocks = [block for block in blocks if extra.keys().isdisjoint(block)]
         blocks = [*([name] for name in (*extra, *rules.flags)), *blocks]
         sizes = ({name: values[name].size for name in block} for block in blocks)
         self.space = space = BddSpace(sizes, deadline, wide, counters, rules.clocks)
