@@ -25,6 +25,16 @@ PROJECTS = [
     ("isodate", "0.7.2", "src", "isodate", "tests"),
 ]
 PYTEST = ["-m", "pytest", "-q", "-o", "addopts=", "-p", "no:cacheprovider"]
+SHOP = """def discount(member, total):
+    if member and total > 100 or total > 500:
+        return 10
+    return 0
+"""
+SHOP_TESTS = """from shop import discount
+def test_member(): assert discount(True, 200) == 10
+def test_guest(): assert discount(False, 200) == 0
+def test_large_order(): assert discount(False, 600) == 10
+"""
 
 
 def environment(folder, root):
@@ -103,7 +113,26 @@ def large_report():
         print(f"| {name} | {seconds:.1f} |", flush=True)
 
 
+def small_project():
+    """What `--mcdc` and `--cov` add to the start and end of a run, their reports included."""
+    (folder := WORK / "small").mkdir(parents=True, exist_ok=True)
+    (folder / "shop.py").write_text(SHOP)
+    (folder / "test_shop.py").write_text(SHOP_TESTS)
+
+    def cold(option):
+        shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+        return cpu([*PYTEST, option], folder)
+
+    print("| Three tests | `--cov` | `--mcdc` | Ratio |\n|---|---|---|---|")
+    for name, run in (("Cold", cold), ("Warm", lambda option: cpu([*PYTEST, option], folder))):
+        rounds = [(run("--cov=shop"), run("--mcdc=shop")) for _ in range(ROUNDS)]
+        theirs, ours = map(min, zip(*rounds, strict=True))
+        print(f"| {name} | {theirs:.2f} s | {ours:.2f} s | {ours / theirs:.2f} |", flush=True)
+
+
 def main():
+    small_project()
+    print()
     print("| Program | Plain | Warm | Cold | coverage.py | SlipCover | Report |")
     print("|---|---|---|---|---|---|---|")
     for name, version, root, package, tests in PROJECTS:

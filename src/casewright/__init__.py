@@ -44,26 +44,24 @@ __all__ = [
     "write",
 ]
 
-_HOMES = (
-    "core.diagnostics",
-    "core.values",
-    "model.suites",
-    "model.result",
-    "model.findings",
-    "model.explanations",
-    "model.coverage",
-    "api",
-    "sources.sofl.oracle",
-)
+_HOMES = {
+    "api": ("assess", "check", "combine", "explain", "export", "generate", "report", "write"),
+    "core.diagnostics": ("Diagnostic", "InputError"),
+    "core.values": ("Mark",),
+    "model.coverage": ("FileCoverage",),
+    "model.explanations": ("Explanation",),
+    "model.findings": ("Finding",),
+    "model.result": ("Result",),
+    "model.suites": ("Case", "Mutant", "Obligation", "Status", "Suite"),
+    "sources.sofl.oracle": ("Oracle",),
+}
 
 
 def __getattr__(name: str) -> object:
-    if name in __all__:
+    for home in (home for home, names in _HOMES.items() if name in names):
         import importlib
 
-        for home in _HOMES:
-            if hasattr(module := importlib.import_module(f"{__name__}.{home}"), name):
-                return getattr(module, name)
+        return getattr(importlib.import_module(f"{__name__}.{home}"), name)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 
 

@@ -103,7 +103,7 @@ def toy(folder, monkeypatch):
     language = Language(ToySelection, lambda root, files: ToyFile)
     source = replace(SOURCE, package="toy", title="Toy files", suffixes={".toy": ""}, claims=None)
     monkeypatch.setitem(sys.modules, "toy.descriptor", SimpleNamespace(SOURCE=source))
-    monkeypatch.setitem(sys.modules, "toy.parsed_file", SimpleNamespace(LANGUAGE=language))
+    monkeypatch.setitem(sys.modules, "toy.language", SimpleNamespace(LANGUAGE=language))
     monkeypatch.setattr(registry, "PACKAGES", [*registry.PACKAGES, "toy"])
     project({"brake.toy": BRAKE})
 

@@ -142,9 +142,9 @@ def report(
 
 
 def code_languages() -> list[Language]:
-    """The `LANGUAGE` in the module `parsed_file` of each source that is code."""
+    """The `LANGUAGE` in the module `language` of each source that is code."""
     packages = (source.package for source in all_sources() if source.runs_code)
-    return [importlib.import_module(f"{package}.parsed_file").LANGUAGE for package in packages]
+    return [importlib.import_module(f"{package}.language").LANGUAGE for package in packages]
 
 
 def _recorded(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from casewright import reports, saving
 from casewright.core.diagnostics import Diagnostic
-from casewright.logic.explain import karnaugh_map
 from casewright.model.report_options import Framework, ReportOptions
 from casewright.model.result import Result
 from casewright.runtime.arguments import File
@@ -37,8 +36,12 @@ def write(
     for file in (file for share in shares for file in format.files(share)):
         refuse_overwrite(file, _input_files(result, but_kept=format.is_table))
     draws = format.draws_maps and result.traits.bare_predicates
-    decisions = [suite.decision for suite in result.suites] if draws else []
-    maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
+    maps = {}
+    if draws:
+        from casewright.logic.explain import karnaugh_map
+
+        decisions = [suite.decision for suite in result.suites]
+        maps = {d.subject: map for d in decisions if (map := karnaugh_map(d, seconds=_MAP_SECONDS))}
     warnings = []
     for file, share in shares.items():
         options = ReportOptions(against, maps, lcov_mcdc, framework, output=file)

@@ -124,7 +124,7 @@ class Gathered(NamedTuple):
 
 
 class Language(NamedTuple):
-    """What a source that is code defines as `LANGUAGE`, in its module `parsed_file`."""
+    """What a source that is code defines as `LANGUAGE`, in its module `language`."""
 
     selection: type[FileSelection]
     """Says which files are written in it."""

@@ -12,10 +12,9 @@ from casewright.core.syntax.tokens import fold_lookalikes, normal_name
 from casewright.core.syntax.value_tables import parse_value_table
 from casewright.core.types import NIL, Boolean, Char, Enumeration, Number, Scalar, SeqOf, Type
 from casewright.core.values import Character, FloatSpecial, SeqValue, Symbol, Value
+from casewright.formats.cell_quoting import is_quoted
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'", "＝", "＋", "－", "＠")
-DASHES = ("-", "–", "—")
-"""How people say that a cell has no value."""
 RETIRED_SHEET = "Retired results"
 """The sheet for what a tester wrote beside cases that have since changed or gone."""
 REPORT_SHEETS = frozenset(
@@ -35,18 +34,6 @@ def escape_formula(text: str) -> str:
 
 def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
-
-
-def quote_if_needed(value: Value) -> Value:
-    """The value for a cell, in quotes if it is text that a reader would trim or take for none."""
-    if type(value) is not str:
-        return value
-    is_misread = value in ("", *DASHES) or value != value.strip() or _is_quoted(value)
-    return f'"{value}"' if is_misread else value
-
-
-def _is_quoted(text: str) -> bool:
-    return len(text) > 1 and text[0] == text[-1] == '"'
 
 
 _SPECIALS = {
@@ -88,7 +75,7 @@ def parse_value(source: SourceText, declared: Type, *, notation: Notation = "sta
         if isinstance(declared, Number) and number in declared:
             return declared.cast(number)
         return number
-    text = source.text[1:-1] if _is_quoted(source.text) else source.text
+    text = source.text[1:-1] if is_quoted(source.text) else source.text
     if isinstance(declared, Enumeration) and text not in declared.values:
         key = normal_name(text).casefold()
         alike = [value for value in declared.values if str(value).casefold() == key]
@@ -111,7 +98,7 @@ def _from_value_table(source: SourceText, declared: Type) -> Value | None:
     if not (table := types.named_values(declared)):
         return None
     text = normal_name(source.text)
-    entries = types.values_named(text[1:-1] if _is_quoted(text) else text, declared)
+    entries = types.values_named(text[1:-1] if is_quoted(text) else text, declared)
     if is_plain_number(text):
         if not isinstance(declared, Enumeration):
             return None

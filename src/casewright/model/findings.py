@@ -1,14 +1,18 @@
 """Findings: the mistakes that casewright finds in a source or in its tests."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from casewright.core.diagnostics import NOWHERE, Place
-from casewright.core.values import Value
-from casewright.model.c_sources import CTest
-from casewright.model.call_scripts import Script
-from casewright.model.statecharts.verdicts import Trace
+
+if TYPE_CHECKING:
+    from casewright.core.values import Value
+    from casewright.model.c_sources import CTest
+    from casewright.model.call_scripts import Script
+    from casewright.model.statecharts.verdicts import Trace
 
 FINDINGS = {
     "constant": "A requirement or decision is always true, or never.",

@@ -1,12 +1,15 @@
 """What a report needs beside the result."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from keyword import iskeyword
 from pathlib import Path, PurePath
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from casewright.model.explanations import KarnaughMap
+if TYPE_CHECKING:
+    from casewright.model.explanations import KarnaughMap
 
 Framework = Literal["none", "unity"]
 

@@ -1,22 +1,27 @@
 """What one call of the API produces."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from casewright.core.diagnostics import Diagnostic, Place
 from casewright.model import result_parts
-from casewright.model.coverage import FileCoverage
-from casewright.model.decisions import Decision
-from casewright.model.explanations import Explanation, FunctionExplanation
-from casewright.model.findings import Finding
 from casewright.model.kept_tables import KeptTables
-from casewright.model.processes import Process
-from casewright.model.rule_groups import RuleGroup
 from casewright.model.source_traits import Command, SourceTraits
-from casewright.model.statecharts.semantics import Design
-from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
 from casewright.model.suites import Score, Status, Suite, coverage
+
+if TYPE_CHECKING:
+    from casewright.core.diagnostics import Diagnostic, Place
+    from casewright.model.coverage import FileCoverage
+    from casewright.model.decisions import Decision
+    from casewright.model.explanations import Explanation, FunctionExplanation
+    from casewright.model.findings import Finding
+    from casewright.model.processes import Process
+    from casewright.model.rule_groups import RuleGroup
+    from casewright.model.statecharts.semantics import Design
+    from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

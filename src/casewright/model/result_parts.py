@@ -1,16 +1,20 @@
 """The parts of a result that only some sources have. A result has at most one."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from casewright.model.coverage import FileCoverage
-from casewright.model.explanations import Explanation, FunctionExplanation
-from casewright.model.kit_cases import KitCase
-from casewright.model.processes import Process
-from casewright.model.rule_groups import RuleGroup
-from casewright.model.statecharts.semantics import Design
-from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
+if TYPE_CHECKING:
+    from casewright.model.coverage import FileCoverage
+    from casewright.model.explanations import Explanation, FunctionExplanation
+    from casewright.model.kit_cases import KitCase
+    from casewright.model.processes import Process
+    from casewright.model.rule_groups import RuleGroup
+    from casewright.model.statecharts.semantics import Design
+    from casewright.model.statecharts.verdicts import DiagramVerdict, MessageVerdict, Verdict
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,25 @@
 """Cases, the status of each obligation, and the mutants that the cases detect."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from casewright.core.values import Value, listed
-from casewright.model.c_sources import CTest
-from casewright.model.call_scripts import Script
-from casewright.model.decisions import Decision
-from casewright.model.existing_tests import Verdict
-from casewright.model.processes import Process
-from casewright.model.rule_groups import RuleGroup
-from casewright.model.statecharts.diagrams import Transition, Vertex
-from casewright.model.test_steps import SequenceStep
+
+if TYPE_CHECKING:
+    from casewright.model.c_sources import CTest
+    from casewright.model.call_scripts import Script
+    from casewright.model.decisions import Decision
+    from casewright.model.existing_tests import Verdict
+    from casewright.model.processes import Process
+    from casewright.model.rule_groups import RuleGroup
+    from casewright.model.statecharts.diagrams import Transition, Vertex
+    from casewright.model.test_steps import SequenceStep
 
 
 class Status(StrEnum):
@@ -108,14 +112,14 @@ class Score:
     total: int
 
     @classmethod
-    def of(cls, statuses: Iterable[Status]) -> "Score":
+    def of(cls, statuses: Iterable[Status]) -> Score:
         """The score, where infeasible and justified do not count, and undecided counts as unmet."""
         counts = Counter(statuses)
         covered = counts[Status.COVERED]
         return cls(covered, covered + counts[Status.MISSING] + counts[Status.UNDECIDED])
 
     @classmethod
-    def sum(cls, scores: Iterable["Score"]) -> "Score":
+    def sum(cls, scores: Iterable[Score]) -> Score:
         parts = list(scores)
         return cls(sum(part.covered for part in parts), sum(part.total for part in parts))
 

@@ -11,6 +11,7 @@ import pytest
 
 from casewright.core.diagnostics import InputError, UsageError
 from casewright.coverage import data
+from casewright.runtime.garbage_collection import no_collection
 from casewright.runtime.project_settings import find_settings
 from casewright.sources.python import launch
 from casewright.sources.python.configured_sources import configured_sources
@@ -43,7 +44,8 @@ class MeasuringPlugin:
             )
             self._reporter = None
             if options.mcdc_report != [""] or options.mcdc_fail_under or "fail-under" in reporting:
-                from casewright.pytest_plugin.reporting import Reporter
+                with no_collection():
+                    from casewright.pytest_plugin.reporting import Reporter
 
                 self._reporter = Reporter(options, reporting, self._root, data_file)
         except (InputError, UsageError) as error:

@@ -10,6 +10,7 @@ import casewright
 from casewright.core.diagnostics import Log, UsageError, suggestion
 from casewright.coverage.thresholds import read_thresholds
 from casewright.model.result import Result
+from casewright.runtime.garbage_collection import no_collection
 
 _DETAIL = {"term": "brief", "term-missing": "gaps"}
 _SUFFIXES = {
@@ -65,6 +66,7 @@ class Reporter:
 
             scorable_criterion(self._arguments["criterion"])
 
+    @no_collection()
     def finish(self) -> bool:
         """Write the files. False if one fails, or a threshold is not known to be met."""
         log, result = Log(), self._result
@@ -79,6 +81,7 @@ class Reporter:
         self._result = replace(result, diagnostics=(*result.diagnostics, *log))
         return not log.failed and not (self._arguments["fail_under"] and result.exit_code)
 
+    @no_collection()
     def show(self, reporter: Any) -> None:
         from casewright.reports import phrases, terminal
 

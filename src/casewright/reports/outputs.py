@@ -1,10 +1,12 @@
 """The outputs of a suite and of its cases, as all reports show them."""
 
+from __future__ import annotations
+
 import re
 from decimal import Context
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
-from casewright.core.types import Variable
 from casewright.core.values import (
     Mark,
     Record,
@@ -14,10 +16,13 @@ from casewright.core.values import (
     decimal_places,
     show_value,
 )
-from casewright.formats.cells import DASHES, quote_if_needed
-from casewright.model.decisions import Decision
-from casewright.model.rule_groups import RuleGroup
-from casewright.model.suites import Case, Suite
+from casewright.formats.cell_quoting import DASHES, quote_if_needed
+
+if TYPE_CHECKING:
+    from casewright.core.types import Variable
+    from casewright.model.decisions import Decision
+    from casewright.model.rule_groups import RuleGroup
+    from casewright.model.suites import Case, Suite
 
 NOT_SET = DASHES[0]
 """The cell of an output that no rule sets."""

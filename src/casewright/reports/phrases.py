@@ -1,21 +1,24 @@
 """Phrases that several reports share."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, assert_never
+from typing import TYPE_CHECKING, NamedTuple, assert_never
 
-from casewright.core.units.durations import show_duration
 from casewright.core.values import Inputs, Value, counted, listed, show_value
-from casewright.formats.cells import quote_if_needed
+from casewright.formats.cell_quoting import quote_if_needed
 from casewright.model.coverage import ALL_MEASURES, MCDC_CRITERIA, MEASURES, PathCoverage
-from casewright.model.explanations import TruthRow
-from casewright.model.result import Result
 from casewright.model.result_parts import CoveragePart
-from casewright.model.statecharts.verdicts import Trace
 from casewright.model.suites import Case, Mutant, Score, Status, Suite, mutation_score
 from casewright.reports.coverage_phrases import NOT_MEASURED, Figure, shown_measures, title
 from casewright.reports.outputs import NOT_RUN, value_cell
+
+if TYPE_CHECKING:
+    from casewright.model.explanations import TruthRow
+    from casewright.model.result import Result
+    from casewright.model.statecharts.verdicts import Trace
 
 MESSAGE_ARROWS = {"synchronous": "->", "reply": "-->"} | dict.fromkeys(
     ("asynchronous", "create", "destroy"), "->>"
@@ -79,6 +82,8 @@ class TraceRow(NamedTuple):
 
 
 def trace_rows(trace: Trace) -> list[TraceRow]:
+    from casewright.core.units.durations import show_duration
+
     rows, inputs = [], dict[str, Value]()
     for number, step in enumerate(trace.steps):
         cause = "stable" if number else "start"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from casewright.core.units.durations import show_duration
 from casewright.core.values import Value
-from casewright.formats.cells import quote_if_needed
+from casewright.formats.cell_quoting import quote_if_needed
 from casewright.model.suites import Case, Suite
 from casewright.model.test_steps import START, SequenceStep
 from casewright.reports.phrases import active_states, changed_assignments

@@ -24,7 +24,6 @@ from casewright.core.expressions import (
     with_children,
 )
 from casewright.core.machine.c_types import integer_literal_type
-from casewright.core.machine.lowering import CLowering
 from casewright.core.machine.numbers import MachineFloat, Target
 from casewright.core.operators import (
     FloatOperator,
@@ -94,6 +93,8 @@ def machine_reading(
 
     A condition on which that can make no difference stays as it is. Raises `InputError`.
     """
+    from casewright.core.machine.lowering import CLowering
+
     lowering = CLowering(source, types, target)
 
     def lowered(node: Expr) -> Expr | None:

@@ -12,7 +12,6 @@ from casewright.core.formulas import Cube
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.theory_solvers import Component, TheorySolver, components_of, theory_solver
-from casewright.logic.theory_solvers.vendor_results import AnyVendorSolver, EveryVendorSolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.sat import SatSolver, SatVector
 
@@ -46,6 +45,11 @@ class Coupling:
         self.prover_for: SolverFactory = theory_solver
         """Makes the solver whose refutations are proofs."""
         if structure.decision.notation == "st":
+            from casewright.logic.theory_solvers.vendor_results import (
+                AnyVendorSolver,
+                EveryVendorSolver,
+            )
+
             solver_for = partial(EveryVendorSolver, structure=structure)
             self.prover_for = partial(AnyVendorSolver, structure=structure)
         self.theories = (

@@ -73,6 +73,9 @@ def _general(
 ) -> TheorySolver:
     if (values := values_to_try(component, types)) is not None:
         return EnumeratingSolver(component, types, values)
+    from casewright.logic.theory_solvers.floats import FloatSolver
+    from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
+
     if component.has_floats:
         from casewright.logic.theory_solvers.floats import FloatSolver
 

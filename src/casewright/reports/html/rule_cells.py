@@ -19,7 +19,7 @@ from casewright.core.expressions import (
     names_in,
 )
 from casewright.core.values import Inputs, Value, show_value
-from casewright.formats.cells import quote_if_needed
+from casewright.formats.cell_quoting import quote_if_needed
 from casewright.model.decisions import Decision
 from casewright.model.findings import Finding
 from casewright.model.rule_groups import RuleGroup, TableCell, TableLayout

@@ -4,25 +4,13 @@ from collections.abc import Iterator
 
 from casewright.core.diagnostics import Diagnostic
 from casewright.formats.text_escaping import inert, width
-from casewright.model.findings import Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.reports.phrases import assignments, summary_line
-from casewright.reports.script_texts import script_texts
-from casewright.reports.sequence_tables import distinct
+from casewright.reports.phrases import summary_line
 from casewright.reports.terminal.coverage import coverage_lines
-from casewright.reports.terminal.explanations import explanation_lines
-from casewright.reports.terminal.functions import function_lines, script_lines
-from casewright.reports.terminal.layout import Screen
-from casewright.reports.terminal.sofl_processes import heading_lines
-from casewright.reports.terminal.statecharts import design_lines
-from casewright.reports.terminal.suites import suite_lines
-from casewright.reports.terminal.verdicts import diagram_verdict_lines, trace_lines, verdict_lines
+from casewright.reports.terminal.layout import SEVERITY_STYLES, Screen, place_and_code
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
-
-_MOST_REDUNDANT = 200
-_STYLES = {"error": "bad", "warning": "notable"}
 
 
 def render(result: Result, options: ReportOptions) -> bytes:
@@ -33,36 +21,10 @@ def render(result: Result, options: ReportOptions) -> bytes:
 def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
         yield from coverage_lines(result, screen)
-    shared = result.suites if result.traits.case_form == "sequence" else ()
-    cases = (case for added in (False, True) for _, case in distinct(shared, additions=added))
-    unshown = {case.id: case for case in cases}
-    for suite in result.suites:
-        if result.traits.case_form == "call":
-            yield from script_lines(suite, screen)
-        else:
-            yield from suite_lines(suite, result.command == "assess", screen, unshown)
-        yield ""
-    for explanation in result.explanations:
-        yield from explanation_lines(explanation, screen)
-    for function in result.functions:
-        yield from function_lines(function, screen)
-    for process in result.processes if result.command == "explain" else ():
-        yield from heading_lines(process, screen, defines=True)
-    if result.design and result.command == "explain":
-        yield from design_lines(result.design, screen)
-    for finding in result.findings:
-        yield from _finding(finding, screen)
-        yield ""
-    yield from verdict_lines(result.properties, screen)
-    for message in result.messages:
-        yield f"{inert(message.diagram)}: {inert(message.message)}: {message.fate}"
-    for diagram in result.sequence_diagrams:
-        yield from diagram_verdict_lines(diagram, screen)
-    if result.redundant:
-        ids = [id for id, _ in result.redundant]
-        more = [f"and {len(ids) - _MOST_REDUNDANT:,} more"] * (len(ids) > _MOST_REDUNDANT)
-        yield from screen.wrapped("redundant rows:", ids[:_MOST_REDUNDANT] + more, ",")
-        yield ""
+    else:
+        from casewright.reports.terminal.subjects import subject_lines
+
+        yield from subject_lines(result, screen)
     for name in ("flags", "host flags"):
         if result.settings.get(name, "cc") != "cc":
             yield screen.paint(f"{name}: {inert(result.settings[name])}", "faint")
@@ -70,30 +32,11 @@ def lines(result: Result, screen: Screen) -> Iterator[str]:
         yield screen.paint(summary_line(result), "bad" if result.exit_code == 1 else "strong")
 
 
-def _place_and_code(item: Diagnostic | Finding, screen: Screen) -> str:
-    place = f"{inert(str(item.place))}: " if str(item.place) else ""
-    return place + screen.paint(f"{item.severity}[{item.code}]", _STYLES[item.severity])
-
-
-def _finding(finding: Finding, screen: Screen) -> Iterator[str]:
-    yield f"{_place_and_code(finding, screen)}: {inert(finding.subject)}: {inert(finding.message)}"
-    if finding.script:
-        yield f"  with: {inert(script_texts([finding.script])[0].summary)}"
-    elif finding.witness:
-        yield from screen.wrapped("  with:", assignments(finding.witness, finding.units), ",")
-    if finding.trace:
-        yield from trace_lines(finding.trace, screen)
-    if finding.simpler:
-        yield f"  simpler: {inert(finding.simpler)}"
-    for index, line in enumerate(finding.fix.split("\n") if finding.fix else ()):
-        yield f"  {'    ' if index else 'fix:'} {inert(line)}"
-
-
 def show_diagnostic(diagnostic: Diagnostic, screen: Screen) -> str:
-    shown = [f"{_place_and_code(diagnostic, screen)}: {inert(diagnostic.message)}"]
+    shown = [f"{place_and_code(diagnostic, screen)}: {inert(diagnostic.message)}"]
     if diagnostic.excerpt:
         before, fault, after = map(inert, diagnostic.excerpt)
-        marks = screen.paint("^" * max(1, width(fault)), _STYLES[diagnostic.severity])
+        marks = screen.paint("^" * max(1, width(fault)), SEVERITY_STYLES[diagnostic.severity])
         shown += [f"    {before}{fault}{after}", f"    {' ' * width(before)}{marks}"]
     if diagnostic.hint:
         shown.append(f"  hint: {inert(diagnostic.hint)}")

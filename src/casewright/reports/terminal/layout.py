@@ -3,8 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from casewright.core.diagnostics import Diagnostic
 from casewright.formats.text_escaping import inert, width
 from casewright.model.decisions import Decision
+from casewright.model.findings import Finding
+
+SEVERITY_STYLES = {"error": "bad", "warning": "notable"}
 
 Paint = Callable[[str, str], str]
 """Gives text a style: `strong`, `faint`, `good`, `notable` or `bad`."""
@@ -76,3 +80,8 @@ class Screen:
         for block in blocks:
             heading, *body = aligned(block)
             yield from (self.paint(heading, "strong"), *body, "")
+
+
+def place_and_code(item: Diagnostic | Finding, screen: Screen) -> str:
+    place = f"{inert(str(item.place))}: " if str(item.place) else ""
+    return place + screen.paint(f"{item.severity}[{item.code}]", SEVERITY_STYLES[item.severity])

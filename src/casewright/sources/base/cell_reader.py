@@ -8,7 +8,8 @@ from dataclasses import replace
 from casewright.core.diagnostics import Diagnostic, InputError, Log, SourceText
 from casewright.core.types import ANY_NUMBER, Boolean, Enumeration, SeqOf, Variable
 from casewright.core.values import Mark, SeqValue, Value, counted
-from casewright.formats.cells import DASHES, is_unnamed, unescape_formula
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import is_unnamed, unescape_formula
 from casewright.formats.tables import Row
 from casewright.logic.generation.invalid_cases import is_outside_range
 from casewright.model.rule_groups import HitPolicy, RuleGroup

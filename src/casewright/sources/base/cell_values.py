@@ -21,7 +21,8 @@ from casewright.core.values import (
     listed,
     show_value,
 )
-from casewright.formats.cells import DASHES, is_value_name, parse_value
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import is_value_name, parse_value
 
 _C_LITERAL = re.compile(
     r"(?i)(?P<integer>-?(?:0x[0-9a-f]{1,32}|0b[01]{1,64}|0|[1-9][0-9]{0,31}))(?:u?l{0,2}|l{1,2}u)"

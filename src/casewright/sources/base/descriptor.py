@@ -41,7 +41,7 @@ class SourceDescriptor:
     runs_code: bool = False
     """Whether its files are executed. If not, the workbench opens them, and `commands` has a
     function `diagnose` that is quick enough to run as one types. If so, they can be measured, and
-    its module `parsed_file` defines the `LANGUAGE` by which `report` and `combine` read them.
+    its module `language` defines the `LANGUAGE` by which `report` and `combine` read them.
     `commands` then has `may_count_tests_in`, which says if the data of `--keep` rests on a file."""
     traits: SourceTraits
 

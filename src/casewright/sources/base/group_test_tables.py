@@ -13,7 +13,8 @@ from typing import NamedTuple
 from casewright.core.diagnostics import Log, refusal, suggestion
 from casewright.core.types import Variable
 from casewright.core.values import Value, listed
-from casewright.formats.cells import DASHES, parse_truth, unescape_formula
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import parse_truth, unescape_formula
 from casewright.formats.tables import Row, Table, heading_key, id_key, read_tables
 from casewright.formats.tables.columns import unit_of_column, variable_columns, without_unit
 from casewright.logic.rule_groups.hit_policies import inputs_of

@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from casewright.core.diagnostics import Log, refusal, suggestion
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.types import Boolean, Variable
-from casewright.formats.cells import DASHES, unescape_formula
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import unescape_formula
 from casewright.formats.tables import Row, Table, heading_key
 from casewright.formats.tables.columns import unit_in, without_unit
 from casewright.model.existing_tests import Verdict

@@ -21,7 +21,7 @@ from casewright.sources.c.building.unit import read_unit
 from casewright.sources.c.compiler.build_command import BuildCommand
 from casewright.sources.c.file_proofs import against_preconditions
 from casewright.sources.c.imports.imported_file import choose_data
-from casewright.sources.c.parsed_file import LANGUAGE
+from casewright.sources.c.language import LANGUAGE
 from casewright.sources.c.reporting.selection import CPP, CSelection
 from casewright.sources.c.unit_file import UnitFile
 

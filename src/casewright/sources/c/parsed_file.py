@@ -7,13 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from casewright.core.diagnostics import Log
-from casewright.coverage.data import CoverageData, FileData
+from casewright.coverage.data import FileData
 from casewright.coverage.outline import ParsedBlock, ParsedScope
 from casewright.coverage.parsed_file import (
     FileParser,
-    Gathered,
     InfeasibilityProver,
-    Language,
     ParsedFile,
     ScoringOptions,
 )
@@ -21,15 +19,11 @@ from casewright.coverage.paths import Branch, ParsedStatement
 from casewright.coverage.pragmas import LinePatterns
 from casewright.model.coverage import UnmeasuredCode
 from casewright.sources.c.building.measured_builds import MeasuredBuilds
-from casewright.sources.c.imports.gather import gather_imports
 from casewright.sources.c.imports.imported_file import ImportedFile, choose_data
-from casewright.sources.c.recording.collect import collect
-from casewright.sources.c.recording.gather import gather
 from casewright.sources.c.recording.locations import project_folders
 from casewright.sources.c.reporting.forms import Form, forms_in
 from casewright.sources.c.reporting.function_outline import FunctionOutline, Probed, SharedKeys
 from casewright.sources.c.reporting.pragmas import pragmas_of
-from casewright.sources.c.reporting.selection import CSelection
 from casewright.sources.c.reporting.source_text import SourceText
 from casewright.sources.c.syntax.tree import Decision, Statement
 
@@ -118,7 +112,7 @@ def _defines(header: Path) -> Mapping[str, Sequence[str]]:
     return {}
 
 
-def _parser(root: Path, files: Iterable[Path]) -> FileParser:
+def parser(root: Path, files: Iterable[Path]) -> FileParser:
     defines, builds = cache(_defines), cache(lambda: MeasuredBuilds(project_folders(root)))
 
     def parse(
@@ -137,20 +131,3 @@ def _parser(root: Path, files: Iterable[Path]) -> FileParser:
         return file
 
     return parse
-
-
-def _gather(sources: Sequence[Path], root: Path, log: Log) -> Gathered:
-    imported = gather_imports(sources, root, log)
-    others = [source for source in sources if source.is_dir() or source not in imported.sources]
-    if sources and not others:
-        return imported
-    built = gather(others, root, log)
-    built.data.merge(imported.data)
-    return Gathered(built.data, built.sources | imported.sources)
-
-
-def _collect(root: Path, log: Log) -> CoverageData:
-    return collect(root, root, log)
-
-
-LANGUAGE = Language(CSelection, _parser, _collect, _gather)

@@ -22,7 +22,8 @@ from casewright.sources.base.code_invocation import CodeInvocation, is_older_tha
 from casewright.sources.base.request import Request
 from casewright.sources.python.inspection import check_function, explain_function
 from casewright.sources.python.parsed_file import PythonFile
-from casewright.sources.python.proofs import Codebase, ModuleContext
+from casewright.sources.python.proofs.codebase import Codebase
+from casewright.sources.python.proofs.module_names import ModuleContext
 from casewright.sources.python.recording.selection import PythonSelection
 from casewright.sources.python.synthesis.jobs import Job
 from casewright.sources.python.synthesis.options import SynthesisOptions

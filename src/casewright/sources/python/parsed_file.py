@@ -1,15 +1,18 @@
 """Parses a Python file into the terms in which `casewright.coverage` scores it."""
 
+from __future__ import annotations
+
 import ast
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from casewright.core.diagnostics import Log, Place, refusal
 from casewright.coverage.data import FileData
 from casewright.coverage.outline import ParsedBlock, ParsedDecision, ParsedScope
-from casewright.coverage.parsed_file import FileParser, Language, ParsedFile, ScoringOptions
+from casewright.coverage.parsed_file import FileParser, ParsedFile, ScoringOptions
 from casewright.coverage.paths import (
     Branch,
     ParsedStatement,
@@ -21,18 +24,15 @@ from casewright.coverage.paths import (
 )
 from casewright.coverage.scoring.vectors import SHORT_CIRCUIT
 from casewright.sources.python.format_1_paths import has_only_old_paths, migrate_paths
-from casewright.sources.python.proofs import (
-    ALONE,
-    Codebase,
-    ModuleContext,
-    ModuleNames,
-    PythonProver,
-)
-from casewright.sources.python.recording.selection import PythonSelection
+from casewright.sources.python.proofs.codebase import Codebase
+from casewright.sources.python.proofs.module_names import ALONE, ModuleContext, ModuleNames
 from casewright.sources.python.syntax import decisions, outline
 from casewright.sources.python.syntax.eager_gates import eager_gate
 from casewright.sources.python.syntax.readable_clauses import readable_clauses
 from casewright.sources.python.syntax.source_text import PythonText
+
+if TYPE_CHECKING:
+    from casewright.sources.python.proofs.prover import PythonProver
 
 _RETESTED = "its value is tested a second time, and a probe could change how often"
 _OLD_DATA = "the data is from casewright 0.1, which did not record its operands; measure it again"
@@ -55,7 +55,8 @@ class PythonFile(ParsedFile):
         self.module, self._text = _parse(name, source)
         self.preconditions: Mapping[ParsedScope, Sequence[ast.expr]] = {}
         """Proofs may rest on these."""
-        self._context, self._provers = context, dict[ParsedScope, PythonProver | None]()
+        self._context = context
+        self._provers: dict[ParsedScope, PythonProver | None] = {}
         read = partial(
             outline.outline, self.module, source, asserts="asserts" in options.run_options
         )
@@ -194,6 +195,8 @@ class PythonFile(ParsedFile):
 
     def _checked_prover(self, scope: ParsedScope) -> PythonProver | None:
         """A prover for a function, or None if it would refute what a run did."""
+        from casewright.sources.python.proofs.prover import PythonProver
+
         given, recorded = self.preconditions.get(scope, ()), self.recorded
         prover = PythonProver(scope.node, self._names, self.options.proof_seconds, given)
         seen = ((d.node, v) for d in scope.decisions for v in recorded.vectors.get(d.key, ()))
@@ -241,7 +244,7 @@ def _is_dead(node: ast.stmt, block: Sequence[ast.stmt]) -> bool:
     return decisions.fixed_truth(node.test) is (block is not node.body)
 
 
-def _parser(root: Path, files: Iterable[Path]) -> FileParser:
+def parser(root: Path, files: Iterable[Path]) -> FileParser:
     codebase = Codebase(root, files)
 
     def parse(
@@ -251,6 +254,3 @@ def _parser(root: Path, files: Iterable[Path]) -> FileParser:
         return PythonFile(name, source, data, options, log, context, paths_as_recorded=True)
 
     return parse
-
-
-LANGUAGE = Language(PythonSelection, _parser)

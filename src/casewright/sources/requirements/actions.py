@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log
 from casewright.core.expressions import with_children
-from casewright.formats.cells import DASHES
+from casewright.formats.cell_quoting import DASHES
 from casewright.model.decisions import group_key
 from casewright.sources.requirements.assignments import ActionPart, Parse, parts_of, sides_of
 from casewright.sources.requirements.declared_variables import DeclaredVariables

@@ -9,7 +9,7 @@ from casewright.core.expressions import TRUE
 from casewright.core.machine.c_evidence import as_c
 from casewright.core.machine.languages import LANGUAGES
 from casewright.core.syntax import parse
-from casewright.formats.cells import DASHES
+from casewright.formats.cell_quoting import DASHES
 from casewright.formats.tables import Row, Table
 from casewright.formats.tables.rows import column_letters
 from casewright.model.decisions import group_key

@@ -9,7 +9,7 @@ from casewright.core.diagnostics import InputError, Log, SourceText, refusal
 from casewright.core.syntax.declarations import parse_type
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.units import is_unit
-from casewright.formats.cells import DASHES
+from casewright.formats.cell_quoting import DASHES
 from casewright.formats.tables import Table
 from casewright.formats.tables.columns import unit_in
 from casewright.sources.requirements.column_roles import SIGNAL_ROLES, ColumnRoles

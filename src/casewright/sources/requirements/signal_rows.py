@@ -13,7 +13,7 @@ from casewright.core.syntax.value_tables import is_value_table
 from casewright.core.types import POINTER, named_values
 from casewright.core.units import UnitConversion, conversion_between, is_unit, same_unit
 from casewright.core.values import listed, show_value
-from casewright.formats.cells import DASHES
+from casewright.formats.cell_quoting import DASHES
 from casewright.formats.tables import Row, Table
 from casewright.formats.tables.columns import unit_in, without_unit
 from casewright.sources.requirements import signal_columns as columns

@@ -11,7 +11,7 @@ import pytest
 import casewright
 from casewright.core.diagnostics import Log
 from casewright.coverage import data
-from casewright.sources.c.parsed_file import LANGUAGE
+from casewright.sources.c.language import LANGUAGE
 
 from support import ROOT, codes, write
 from support.c_programs import needs

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from casewright.sources.python.proofs import Codebase
+from casewright.sources.python.proofs.codebase import Codebase
 
 from support.measuring import project
 

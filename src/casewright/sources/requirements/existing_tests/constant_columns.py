@@ -6,7 +6,8 @@ from casewright.core.diagnostics import InputError, SourceText, refusal
 from casewright.core.expressions import Const, Expr, walk
 from casewright.core.types import Boolean, Number, String
 from casewright.core.values import Value, show_value
-from casewright.formats.cells import DASHES, parse_value
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import parse_value
 from casewright.formats.tables import Table
 from casewright.formats.tables.columns import variable_columns
 

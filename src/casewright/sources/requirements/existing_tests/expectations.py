@@ -10,7 +10,7 @@ from casewright.core.diagnostics import Log
 from casewright.core.evaluate import evaluate
 from casewright.core.formulas import lowest_bit, set_bits, union
 from casewright.core.values import counted, listed, show_value
-from casewright.formats.cells import DASHES
+from casewright.formats.cell_quoting import DASHES
 from casewright.formats.tables import Row
 from casewright.logic.column_evaluation import rows_of
 from casewright.model.decisions import Decision

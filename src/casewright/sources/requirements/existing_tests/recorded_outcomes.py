@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from casewright.core.types import Boolean, Variable
 from casewright.core.values import Value
-from casewright.formats.cells import DASHES, parse_truth
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import parse_truth
 from casewright.formats.tables import Row, Table
 from casewright.model.existing_tests import ExistingTest
 from casewright.model.rule_groups import RuleGroup

@@ -6,7 +6,8 @@ from pathlib import Path
 from casewright.core.diagnostics import Log, refusal, suggestion
 from casewright.core.types import Variable
 from casewright.core.values import Mark, Value, listed
-from casewright.formats.cells import DASHES, parse_value
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import parse_value
 from casewright.formats.tables import Row as Cells
 from casewright.formats.tables import Table, heading_key, read_tables
 from casewright.model.kept_tables import TableOfTests

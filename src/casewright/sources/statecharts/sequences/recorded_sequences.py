@@ -13,7 +13,8 @@ from casewright.core.diagnostics import InputError, Log, Place, SourceText, refu
 from casewright.core.syntax.tokens import normal_name
 from casewright.core.units.quantities import simplest
 from casewright.core.values import Numeric
-from casewright.formats.cells import DASHES, unescape_formula
+from casewright.formats.cell_quoting import DASHES
+from casewright.formats.cells import unescape_formula
 from casewright.formats.tables import Row, Table, heading_key, read_tables
 from casewright.formats.tables.columns import ColumnClaims
 from casewright.formats.tables.rows import log_struck

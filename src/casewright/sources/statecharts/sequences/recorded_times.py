@@ -14,7 +14,7 @@ from casewright.core.syntax.declarations import parse_number
 from casewright.core.units.durations import UNIT_PATTERN, seconds, seconds_in
 from casewright.core.units.quantities import simplest
 from casewright.core.values import Numeric
-from casewright.formats.cells import DASHES
+from casewright.formats.cell_quoting import DASHES
 from casewright.formats.tables import Row
 
 _WAITS = "wait|wait time|delay|dt|δt|delta|delta t|delta time|time delta"
