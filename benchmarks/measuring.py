@@ -13,6 +13,10 @@ import sysconfig
 import tarfile
 from pathlib import Path
 
+import pytest_cov
+
+import casewright
+
 HERE = Path(__file__).resolve().parent
 WORK = HERE.parent / "build" / "measuring"
 ROUNDS = int(os.environ.get("ROUNDS", 7))
@@ -120,7 +124,11 @@ def small_project():
     (folder / "test_shop.py").write_text(SHOP_TESTS)
 
     def cold(option):
+        """With no bytecode but what pip compiles, as in a new CI job."""
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+        for package in (casewright, pytest_cov):
+            for rewritten in Path(package.__file__).parent.rglob("*-pytest-*.pyc"):
+                rewritten.unlink()
         return cpu([*PYTEST, option], folder)
 
     print("| Three tests | `--cov` | `--mcdc` | Ratio |\n|---|---|---|---|")

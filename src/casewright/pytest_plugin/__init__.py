@@ -7,6 +7,7 @@ pluggy, and must not take an option's name from another plug-in or a conftest.
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -59,13 +60,35 @@ _OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
+class _OwnModuleFinder:
+    """Keeps casewright's modules from pytest's hook, which takes all of a plug-in's for its own.
+
+    It would compile each again to rewrite its asserts: over a second, wherever it has no cache.
+    """
+
+    def uninstall(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if not name.startswith("casewright."):
+            return None
+        later = sys.meta_path[sys.meta_path.index(self) + 1 :]
+        others = (finder for finder in later if not hasattr(finder, "mark_rewrite"))
+        return next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+
+
 @pytest.hookimpl(hookwrapper=True)  # `wrapper=True` would need pluggy 1.1.
 def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Iterator[None]:
     """The earliest hook that has the arguments. No conftest has imported the program yet."""
     _, unknown = parser.parse_known_and_unknown_args(args)
-    if any(argument.partition("=")[0] in _OPTIONS for argument in unknown):
+    is_asked = any(argument.partition("=")[0] in _OPTIONS for argument in unknown)
+    if is_asked or "CASEWRIGHT_RUN" in os.environ:
+        sys.meta_path.insert(0, finder := _OwnModuleFinder())
+        early_config.add_cleanup(finder.uninstall)
+    if is_asked:
         _add_options(parser)
         _start(early_config, parser, args)
     if "CASEWRIGHT_RUN" in os.environ:

@@ -34,6 +34,8 @@ class _RewrittenModuleFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
+        if name.startswith("casewright."):
+            return None
         spec, recorder = self._hook.find_spec(name, path, target), session.current()
         if spec and recorder and (file := spec.origin):
 

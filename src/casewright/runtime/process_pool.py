@@ -45,7 +45,7 @@ class ProcessPool(Generic[S, T]):
         self._size = min(size, len(subjects))
         self._changed = threading.Condition()
         """Guards all that follows."""
-        self._waiting = [*range(len(subjects))]
+        self._waiting: list[int] = [*range(len(subjects))]
         """A heap of the subjects that nobody has taken, by their indices."""
         self._results: dict[int, T] = {}
         self._workers: list[PoolWorker] = []
