@@ -30,9 +30,9 @@ DIVIDES_BY_ZERO = "divides by zero"
 
 def _is_partial(node: Expr) -> bool:
     """Whether the node can be undefined although its children are defined."""
+    if isinstance(node, (Var, Const, Compare, Not, Gate, Member)):
+        return False
     match node:
-        case Var() | Const() | Compare() | Not() | Gate() | Member():
-            return False
         case Apply("/" | "%" | "div" | "rem" | "mod" | "quot" | "crem", (_, divisor)):
             return not (isinstance(divisor, Const) and divisor.value)
         case Apply("pow", (_, exponent)):
@@ -51,7 +51,7 @@ def _is_partial(node: Expr) -> bool:
 
 def may_fail(expr: Expr) -> bool:
     """Whether `expr` might be undefined for some inputs."""
-    return not isinstance(expr, Defined) and (
+    return not isinstance(expr, (Var, Const, Defined)) and (
         _is_partial(expr) or any(map(may_fail, children(expr)))
     )
 
@@ -61,17 +61,17 @@ def has_value(expr: Expr, needs_of: Callable[[Expr], Expr] | None = None) -> Exp
 
     `needs_of` says when one condition is, if that is not a matter of its arithmetic.
     """
-    match expr:
-        case Gate("and" | "or" | "implies" as kind, operands):
-            stops = operands if kind == "or" else tuple(map(Not, operands))
-            needs = (
-                Gate("or", (*stops[:index], need)) if index and need != TRUE else need
-                for index, need in enumerate(has_value(operand, needs_of) for operand in operands)
-            )
-            return conjunction(*needs)
-        case Gate() | Not():
-            return conjunction(*(has_value(child, needs_of) for child in children(expr)))
-    return (needs_of or _within_condition)(expr)
+    if not isinstance(expr, (Gate, Not)):
+        return (needs_of or _within_condition)(expr)
+    needs = [has_value(child, needs_of) for child in children(expr)]
+    if isinstance(expr, Gate) and expr.kind in ("and", "or", "implies"):
+        for index, need in enumerate(needs):
+            if index and need is not TRUE and need != TRUE:
+                earlier = expr.operands[:index]
+                needs[index] = Gate(
+                    "or", (*(earlier if expr.kind == "or" else map(Not, earlier)), need)
+                )
+    return conjunction(*needs)
 
 
 def _within_condition(expr: Expr) -> Expr:

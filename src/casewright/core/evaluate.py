@@ -7,6 +7,7 @@ are long conjunctions and disjunctions.
 import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 from typing import Any, assert_never
 
 from casewright.core import limits
@@ -65,24 +66,25 @@ class _LocalScope(dict[str, Value]):
 
 def evaluate(expr: Expr, inputs: Inputs) -> Value:
     """The value of a well-typed expression. Raises `Undefined` or `Unevaluable`."""
+    # The common nodes come first, by `isinstance`, which takes a fifth of the time of a pattern.
+    if isinstance(expr, (Var, Bound)):
+        return inputs[expr.name]
+    if isinstance(expr, Const):
+        return expr.value
+    if isinstance(expr, Compare):
+        return RELATE[expr.relation](evaluate(expr.left, inputs), evaluate(expr.right, inputs))
+    if isinstance(expr, Gate):
+        return _evaluate_gate(expr, inputs)
     match expr:
-        case Var() | Bound():
-            return inputs[expr.name]
-        case Const():
-            return expr.value
-        case Compare(relation, left, right):
-            return RELATE[relation](evaluate(left, inputs), evaluate(right, inputs))
-        case Not(operand):
-            return not evaluate(operand, inputs)
-        case Gate():
-            return _evaluate_gate(expr, inputs)
+        case Not():
+            return not evaluate(expr.operand, inputs)
         case Member(element, options):
             return evaluate(element, inputs) in [evaluate(option, inputs) for option in options]
-        case Apply(name, arguments, detail):
-            fixed = () if detail is None else (detail,)
+        case Apply():
+            fixed = () if expr.detail is None else (expr.detail,)
             try:
-                result: Value = OPERATORS[name].evaluate(
-                    *fixed, *[evaluate(argument, inputs) for argument in arguments]
+                result: Value = OPERATORS[expr.name].evaluate(
+                    *fixed, *[evaluate(argument, inputs) for argument in expr.arguments]
                 )
             except ArithmeticError:
                 raise Undefined from None
@@ -111,8 +113,7 @@ def try_evaluate(expr: Expr, inputs: Inputs) -> Value | None:
 def _evaluate_gate(gate: Gate, inputs: Inputs) -> bool:
     match gate.kind:
         case "and" | "or":
-            truths = (try_evaluate(operand, inputs) for operand in gate.operands)
-            return _kleene(truths, gate.kind == "or")
+            return _kleene(map(try_evaluate, gate.operands, repeat(inputs)), gate.kind == "or")
         case "implies":
             premise, conclusion = gate.operands
             return _kleene(

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from operator import is_
 from typing import Any, Literal, assert_never
 
@@ -183,15 +184,18 @@ UNDEFINED = Apply("undefined", ())
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
+    # The common nodes come first, by `isinstance`, which takes a fifth of the time of a pattern.
+    if isinstance(expr, _LEAVES):
+        return ()
+    if isinstance(expr, Compare):
+        return (expr.left, expr.right)
+    if isinstance(expr, Gate):
+        return expr.operands
+    if isinstance(expr, (Apply, Call)):
+        return expr.arguments
     match expr:
-        case Var() | Const() | Bound():
-            return ()
-        case Compare():
-            return (expr.left, expr.right)
-        case Not(operand) | Defined(operand):
-            return (operand,)
-        case Gate(_, operands) | Apply(_, operands) | Call(_, operands):
-            return operands
+        case Not() | Defined():
+            return (expr.operand,)
         case Member(element, options):
             return (element, *options)
         case Conditional(test, then, otherwise):
@@ -204,15 +208,15 @@ def children(expr: Expr) -> tuple[Expr, ...]:
 
 def is_scalar(node: Expr) -> bool:
     """Whether the node, leaving its children aside, is of exact arithmetic or logic on scalars."""
+    if isinstance(node, (Var, Not, Gate, Member)):
+        return True
     match node:
-        case Const(value):
-            return isinstance(value, bool | str) or is_number(value)
-        case Compare(numeric=numeric):
-            return numeric is not False  # Otherwise its sides may be of different kinds.
-        case Apply(name):
-            return is_arithmetic(name)
-        case Var() | Not() | Gate() | Member():
-            return True
+        case Const():
+            return isinstance(node.value, (bool, str)) or is_number(node.value)
+        case Compare():
+            return node.numeric is not False  # Otherwise its sides may be of different kinds.
+        case Apply():
+            return is_arithmetic(node.name)
         case Conditional() | Defined() | Bound() | Binding() | Call():
             return False
         case _:
@@ -231,13 +235,13 @@ def with_children(expr: Expr, new: Sequence[Expr]) -> Expr:
         case Const() | Var() | Bound():
             return expr
         case Not() | Defined():
-            return replace(expr, operand=new[0])
+            return type(expr)(new[0], span=expr.span)
         case Gate():
-            return replace(expr, operands=tuple(new))
+            return Gate(expr.kind, tuple(new), expr.short_circuits, span=expr.span)
         case Apply() | Call():
             return replace(expr, arguments=tuple(new))
         case Compare():
-            return replace(expr, left=new[0], right=new[1])
+            return Compare(expr.relation, new[0], new[1], expr.numeric, span=expr.span)
         case Member():
             return replace(expr, element=new[0], options=tuple(new[1:]))
         case Conditional():
@@ -262,10 +266,12 @@ def substituted(expr: Expr, values: Mapping[str, Expr]) -> Expr:
 
 def walk(*exprs: Expr) -> Iterator[Expr]:
     """Every node, parents first, left to right."""
-    pending = list(reversed(exprs))
+    pending = [*exprs[::-1]]
     while pending:
         yield (node := pending.pop())
-        if not isinstance(node, _LEAVES):
+        if type(node) is Compare:
+            pending += node.right, node.left
+        elif type(node) not in _LEAVES:
             pending += children(node)[::-1]
 
 
@@ -291,13 +297,13 @@ def with_bodies(exprs: Sequence[Expr]) -> list[Expr]:
 def depth(expr: Expr) -> int:
     levels, level = 0, [expr]
     while level:
-        levels, level = levels + 1, [child for node in level for child in children(node)]
+        levels, level = levels + 1, [*chain.from_iterable(map(children, level))]
     return levels
 
 
 def names_in(*exprs: Expr) -> list[str]:
     """The names of the variables, once each, in order of appearance."""
-    return list(dict.fromkeys(node.name for node in walk(*exprs) if isinstance(node, Var)))
+    return [*{node.name: None for node in walk(*exprs) if type(node) is Var}]
 
 
 def unbound_in(expr: Expr) -> set[str]:
@@ -314,17 +320,13 @@ def constants_in(*exprs: Expr) -> list[Value]:
 
 def conditions_in(expr: Expr) -> list[Expr]:
     """Each occurrence of an atom, left to right. `true` and `false` are not conditions."""
-    match expr:
-        case Const():
-            return []
-        case Not() | Gate():
-            return [condition for child in children(expr) for condition in conditions_in(child)]
-        case Var() | Compare() | Member() | Apply():
-            return [expr]
-        case Conditional() | Defined() | Bound() | Binding() | Call():
-            return [expr]
-        case _:
-            assert_never(expr)
+    conditions, pending = [], [expr]
+    while pending:
+        if isinstance(node := pending.pop(), (Gate, Not)):
+            pending += children(node)[::-1]
+        elif not isinstance(node, Const):
+            conditions.append(node)
+    return conditions
 
 
 def negated(expr: Expr) -> Expr:
@@ -335,7 +337,7 @@ def negated(expr: Expr) -> Expr:
 
 
 def conjunction(*exprs: Expr) -> Expr:
-    needed = tuple(expr for expr in exprs if expr != TRUE)
+    needed = tuple([expr for expr in exprs if expr is not TRUE and expr != TRUE])
     return Gate("and", needed) if len(needed) > 1 else needed[0] if needed else TRUE
 
 

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import assert_never
+from typing import assert_never, cast
 
 from casewright.core.machine.numbers import MachineFloat, MachineInteger, MachineType
 from casewright.core.values import (
@@ -95,7 +95,7 @@ class Number:
     def cast(self, number: Numeric) -> Numeric:
         """The number as this type holds it: an `int`, which drops a fraction, or a `Fraction`."""
         is_whole = self.integral or (self.prefers_whole and number.denominator == 1)
-        return int(number) if is_whole else Fraction(number)
+        return int(number) if is_whole else Fraction(number) if type(number) is int else number
 
     def nearest(self, number: Numeric) -> Numeric:
         """The value of the type that is nearest to `number`."""
@@ -115,11 +115,14 @@ class Number:
     def __contains__(self, value: Value) -> bool:
         if not is_number(value):
             return isinstance(value, FloatSpecial) and value in self.specials
-        return (
-            (self.low is None or value >= self.low)
-            and (self.high is None or value <= self.high)
-            and (self.spacing is None or (value - self.origin) % self.spacing == 0)
-        )
+        if (self.low is not None and value < self.low) or (
+            self.high is not None and value > self.high
+        ):
+            return False
+        if not (step := self.step):
+            return not self.integral or value.denominator == 1
+        offset = value - self.low if self.low else value
+        return not offset.numerator * step.denominator % (offset.denominator * step.numerator)
 
     def __str__(self) -> str:
         low, high = ("" if end is None else show_value(end) for end in (self.low, self.high))
@@ -379,6 +382,8 @@ def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict
     Text is only compared for equality. So the texts that anything names, and one more for each
     variable, can do whatever any other text could.
     """
+    if not any(map(_is_open, types.values())):
+        return cast(dict[str, ClosedScalar], {**types})
     members = (
         v for scalar in types.values() if isinstance(scalar, Enumeration) for v in scalar.values
     )
@@ -401,16 +406,22 @@ def close_texts(types: Mapping[str, Scalar], constants: Iterable[Value]) -> dict
     return {name: close(scalar) for name, scalar in types.items()}
 
 
+def _is_open(scalar: Scalar) -> bool:
+    return scalar.open if isinstance(scalar, Enumeration) else isinstance(scalar, String)
+
+
 def named_values(declared: Type) -> tuple[NamedValue, ...]:
     """The value table of a type, which is empty if it has none."""
     if isinstance(declared, Enumeration):
         pairs = zip(declared.values, declared.codes, strict=False)
-        return tuple(NamedValue(str(name), code, code) for name, code in pairs)
-    return declared.names if isinstance(declared, Boolean | Number) else ()
+        return tuple([NamedValue(str(name), code, code) for name, code in pairs])
+    return declared.names if isinstance(declared, (Boolean, Number)) else ()
 
 
 def values_named(word: str, declared: Type) -> list[NamedValue]:
     """The entries of a type's value table with this name: exactly, or else in any letter case."""
-    table, key = named_values(declared), word.casefold().replace("_", " ")
+    if not (table := named_values(declared)):
+        return []
+    key = word.casefold().replace("_", " ")
     exact = [entry for entry in table if entry.name == word]
     return exact or [entry for entry in table if entry.name.casefold().replace("_", " ") == key]

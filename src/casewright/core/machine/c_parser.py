@@ -191,7 +191,7 @@ class CParser(TokenCursor):
             use = self.next.span
             if len(self._tokens) > limits.PREDICATE_CHARACTERS:
                 raise too_deep(self.source, use)
-            expanded = [replace(token, span=use) for token in _scan(SourceText(text))[:-1]]
+            expanded = [token._replace(span=use) for token in _scan(SourceText(text))[:-1]]
             self._tokens[self._position : self._position + 1] = expanded
 
     def _unary(self) -> Expr:

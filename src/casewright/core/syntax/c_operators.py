@@ -26,6 +26,7 @@ _MASK = re.compile(
 )
 CPP_CAST = re.compile(r"\b\w+_cast\s*<[\w\s:*]+>\s*\(|\w<[\w:]*(?:int[0-9]*|_t|float|double)>\(")
 """A cast or a template of C++, whose angle brackets are no comparisons."""
+_DOUBTFUL_SIGN = re.compile(r"->|~|(?<!&)&(?!&)|(?<!\|)\|(?!\|)")
 
 
 def is_mask_name(name: str) -> bool:
@@ -40,7 +41,8 @@ def refuse_c_operators(
     if cast := CPP_CAST.search(source.text):
         message = "this is a cast or a template of C++, and no comparison"
         raise source.error(cast.span(), "syntax", message, "for a cast, give --syntax c")
-    _COperatorCheck(source, tokens, flags).visit(expr, as_value=False)
+    if _DOUBTFUL_SIGN.search(fold_lookalikes(source.text)):
+        _COperatorCheck(source, tokens, flags).visit(expr, as_value=False)
 
 
 class _COperatorCheck:

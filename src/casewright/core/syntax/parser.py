@@ -63,7 +63,7 @@ class TokenCursor:
 
     def accept(self, kind: str) -> Token | None:
         """The next token, consumed, if it is of this kind."""
-        return self.take() if self.next.kind == kind else None
+        return self.take() if self._tokens[self._position].kind == kind else None
 
     def expect(self, kind: str, wanted: str, hint: str = "") -> Token:
         if token := self.accept(kind):
@@ -124,7 +124,7 @@ class Parser(TokenCursor):
         left = self._operand()
         while _INFIX.get(kind := self.next.kind, -1) >= min_precedence:
             if kind in ("and", "or"):
-                left = self._connected(cast(Connective, kind), left)
+                left = self._connected(cast(Connective, kind), left, start)
             elif kind in RELATIONS:
                 left = self._comparison_chain(left)
             elif kind in ("in", "not in", "not"):
@@ -136,15 +136,19 @@ class Parser(TokenCursor):
                     left = Apply(cast(Arithmetic, kind), (left, right))
                 else:
                     left = Gate(cast(Connective, kind), (left, right))
-            left = replace(left, span=self.since(start))
+            left = self._spanning(left, start)
         self._nesting -= 1
         return left
 
-    def _connected(self, kind: Connective, first: Expr) -> Expr:
+    def _spanning(self, expr: Expr, start: Span) -> Expr:
+        """`expr`, with the span from `start` to the last token consumed."""
+        return expr if expr.span == (span := self.since(start)) else replace(expr, span=span)
+
+    def _connected(self, kind: Connective, first: Expr, start: Span) -> Expr:
         operands = [first]
         while self.accept(kind):
             operands.append(self._expression(PRECEDENCE[kind] + 1))
-        return Gate(kind, tuple(operands))
+        return Gate(kind, tuple(operands), span=self.since(start))
 
     def _comparison_chain(self, left: Expr) -> Expr:
         """A comparison, or a chain such as `a < b <= c` as `a < b and b <= c`."""
@@ -204,19 +208,20 @@ class Parser(TokenCursor):
     def _operand(self) -> Expr:
         start = self.next.span
         expr: Expr
-        if self.accept("not"):
-            expr = Not(self._expression(PRECEDENCE["not"]))
+        if token := self.accept("name"):
+            expr = self._call(token) if self.accept("(") else Var(str(token.value), span=start)
+        elif token := self.accept("literal"):
+            expr = _quantity(token.value, token.unit, start)
+        elif self.accept("not"):
+            expr = Not(self._expression(PRECEDENCE["not"]), span=self.since(start))
         elif self.accept("-"):
             expr = _negated(self._expression(PRECEDENCE["negate"]))
         elif self.accept("+"):
             expr = self._expression(PRECEDENCE["negate"])
         elif self.accept("("):
             expr = self._expression(0)
-            self.expect(")", "')'", self._hint_after(expr))
-        elif token := self.accept("literal"):
-            expr = _quantity(token.value, token.unit)
-        elif token := self.accept("name"):
-            expr = self._call(token) if self.accept("(") else Var(str(token.value))
+            if not self.accept(")"):
+                raise self.unexpected("')'", self._hint_after(expr))
         else:
             before = self._tokens[self._position - 1].kind
             is_shift = before in ("<", ">") and self.next.kind == before
@@ -224,7 +229,7 @@ class Parser(TokenCursor):
             raise self.unexpected("a name, a value or '('", hint)
         while self.accept("prime"):
             expr = Not(expr)
-        return replace(expr, span=self.since(start))
+        return self._spanning(expr, start)
 
     def _call(self, name: Token) -> Expr:
         arguments = self._list(")")
@@ -246,13 +251,13 @@ def _numbers(*exprs: Expr) -> list[Numeric]:
 
 def _negated(expr: Expr) -> Expr:
     if isinstance(expr, Const) and is_number(expr.value):
-        return _quantity(-expr.value, expr.unit)
+        return _quantity(-expr.value, expr.unit, expr.span)
     return Apply("negate", (expr,))
 
 
-def _quantity(value: Value, unit: str) -> Const:
+def _quantity(value: Value, unit: str, span: Span) -> Const:
     """A literal. One with a unit keeps its text as a name, to be shown by once it is converted."""
-    return Const(value, name=f"{show_value(value)} {unit}", unit=unit) if unit else Const(value)
+    return Const(value, name=f"{show_value(value)} {unit}" if unit else None, unit=unit, span=span)
 
 
 def _units(*exprs: Expr) -> set[str]:
@@ -263,8 +268,9 @@ def _sharing_unit(*exprs: Expr) -> tuple[Expr, ...]:
     """The ends of a range or the items of a list. In `10..20 km/h`, the unit is of both."""
     if len(units := _units(*exprs)) != 1:
         return exprs
+    [unit] = units
     return tuple(
-        replace(_quantity(expr.value, *units), span=expr.span)
+        _quantity(expr.value, unit, expr.span)
         if isinstance(expr, Const) and is_number(expr.value)
         else expr
         for expr in exprs

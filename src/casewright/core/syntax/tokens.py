@@ -2,16 +2,15 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.diagnostics import SourceText, Span
 from casewright.core.values import Numeric, Value
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(NamedTuple):
     kind: str
     """`name`, `literal`, `end`, or an operator in its one spelling."""
     span: Span
@@ -89,7 +88,7 @@ _HINTS = {
 
 def fold_lookalikes(text: str) -> str:
     """The text with full-width and typographic characters as plain ones, each in its position."""
-    return text.translate(_FOLDING)
+    return text if text.isascii() else text.translate(_FOLDING)
 
 
 def normal_name(name: str) -> str:
@@ -146,6 +145,8 @@ def _number(text: str, source: SourceText, span: Span) -> Numeric:
     if source.decimal_comma and _THOUSANDS_POINT.fullmatch(text):
         hint = f"write {text.replace('.', '')}, or {text}0"
         raise source.error(span, "number", f"'{text}' could be two numbers", hint)
+    if text.isdigit() and len(text) <= limits.NUMBER_DIGITS:
+        return int(text)
     radix = text[:2].lower() in ("0x", "0b")
     digits, _, exponent = (text, "", "") if radix else text.lower().partition("e")
     most, largest = limits.NUMBER_DIGITS, limits.DECIMAL_EXPONENT
@@ -163,6 +164,8 @@ def _word(word: str, source: SourceText, span: Span) -> Token:
         return Token(lower, span)
     if lower in ("true", "false"):
         return Token("literal", span, lower == "true")
+    if word.isascii() and word.isidentifier():
+        return Token("name", span, word)
     for offset, character in enumerate(word, span[0]):
         if character not in ".[]・" and not f"_{character}".isidentifier():
             message = f"'{character}' cannot be part of a name"

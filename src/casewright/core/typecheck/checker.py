@@ -1,6 +1,6 @@
 """Resolves the names in a predicate to their declarations, and checks its types."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import assert_never
 
@@ -60,17 +60,26 @@ class Declarations:
 
     def resolve(self, expr: Expr, source: SourceText) -> Expr:
         """`expr` with names spelt as declared, sets and values filled in, and calls applied."""
-        self._require_one_spelling(expr, source)
-        resolved = self.value_names.resolve(self._resolve(expr, source), source)
+        nodes = [*walk_into_calls(expr)]
+        if not all(map(self._is_resolved, nodes)):
+            self._require_one_spelling(nodes, source)
+            expr = self._resolve(expr, source)
+        resolved = self.value_names.resolve(expr, source)
         if depth(resolved) > limits.NESTING:
             raise too_deep(source, expr.span)
         require_cheap(resolved, source, self.types)
         return resolved
 
-    def _require_one_spelling(self, expr: Expr, source: SourceText) -> None:
+    def _is_resolved(self, node: Expr) -> bool:
+        """Whether the node is no call, no named set, and no name in another letter case."""
+        if isinstance(node, Var):
+            return node.arguments is None and self.spelling(node.name) == node.name
+        return not (isinstance(node, Member) and node.set_name)
+
+    def _require_one_spelling(self, nodes: Sequence[Expr], source: SourceText) -> None:
         """Refuse two spellings of a name: `timeout > TIMEOUT` compares two things, or is a slip."""
         written: dict[str, str] = {}
-        for node in (node for node in walk_into_calls(expr) if isinstance(node, Var)):
+        for node in (node for node in nodes if isinstance(node, Var)):
             declared = self.spelling(node.name)
             if (first := written.setdefault(declared, node.name)) != node.name:
                 message = f"'{first}' and '{node.name}' could be one variable or two"
@@ -124,15 +133,17 @@ class _TypeChecker:
         raise self._source.error(expr.span, "type", message, hint)
 
     def _check(self, expr: Expr) -> Expr:
+        if isinstance(expr, (Var, Const)):
+            return expr
         match expr:
             case Not() | Gate():
                 return with_children(expr, [self.expect(c, (Kind.TRUTH,)) for c in children(expr)])
-            case Compare("=" | "!=", left, right):
-                right = self._comparable(self._check(right), left := self._check(left))
+            case Compare() if expr.relation in ("=", "!="):
+                right = self._comparable(self._check(expr.right), left := self._check(expr.left))
                 return self._equality(expr, self._comparable(left, right), right)
             case Compare():
-                left, right = (self.expect(side, NUMBERS) for side in children(expr))
-                return replace(expr, left=left, right=right, numeric=True)
+                left, right = self.expect(expr.left, NUMBERS), self.expect(expr.right, NUMBERS)
+                return Compare(expr.relation, left, right, numeric=True, span=expr.span)
             case Apply("code"):
                 return expr
             case Apply():
@@ -145,7 +156,7 @@ class _TypeChecker:
                 for option in checked:
                     self._require_alike(element, option)
                 return with_children(expr, [element, *checked])
-            case _ if isinstance(expr, Const | Var | SpecificationNode):
+            case _ if isinstance(expr, SpecificationNode):
                 return expr
             case _:
                 assert_never(expr)

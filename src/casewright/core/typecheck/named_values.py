@@ -34,6 +34,7 @@ class ValueNames:
         self._types, self._constants = types, constants
         self._meanings: defaultdict[Value, set[NamedValue | None]] = defaultdict(set)
         """What each name stands for in any variable. None is a value that has no number."""
+        self._has_tables = any(map(named_values, types.values()))
         for declared in types.values():
             for entry in named_values(declared):
                 self._meanings[entry.name].add(entry)
@@ -49,22 +50,25 @@ class ValueNames:
         """
 
         def resolved(node: Expr, subjects: list[str], *, is_equated: bool) -> Expr:
-            match node:
-                case Var(name) if name in self._types:
+            if isinstance(node, Var):
+                if node.name in self._types:
                     return node
-                case Var(name) if name in self._constants:
+                if node.name in self._constants:
                     return self._constant(node, subjects, source)
-                case Var(word) | Const(str(word)):
-                    return self._value(node, word, subjects, source, is_equated, is_global)
-                case Compare() | Member():
-                    subjects = [name for name in names_in(node) if name in self._types]
+                return self._value(node, node.name, subjects, source, is_equated, is_global)
+            if isinstance(node, Const):
+                if not isinstance(node.value, str):
+                    return node
+                return self._value(node, node.value, subjects, source, is_equated, is_global)
+            if isinstance(node, (Compare, Member)):
+                subjects = [name for name in names_in(node) if name in self._types]
             sides = children(node)
             is_equality = isinstance(node, Compare) and node.relation in ("=", "!=")
             first = sides[:2] if is_equality else sides[:1] if isinstance(node, Member) else ()
             equates = any(isinstance(side, Var) and side.name in self._types for side in first)
             return with_children(node, [resolved(c, subjects, is_equated=equates) for c in sides])
 
-        has_names = self._constants or self._meanings
+        has_names = self._constants or self._has_tables
         return resolved(expr, [], is_equated=False) if has_names else expr
 
     def _constant(self, name: Var, subjects: Iterable[str], source: SourceText) -> Const:
@@ -116,7 +120,7 @@ class ValueNames:
         """Refuses `temp = Error`, where `temp` has a value table, but only another has `Error`."""
         types = self._types
         tabled = [n for n in subjects if isinstance(types[n], Number) and named_values(types[n])]
-        others = [name for name in types if values_named(word.name, types[name])]
+        others = [name for name in types if values_named(word.name, types[name])] if tabled else []
         is_enumerator = is_global and any(isinstance(types[name], Enumeration) for name in others)
         if tabled and others and not is_enumerator:
             message = f"'{word.name}' is a value of {others[0]}, but not of {listed(tabled)}"

@@ -45,7 +45,7 @@ class PredicateLint:
 
     def check_names(self, expr: Expr, source: SourceText, inferred: Mapping[str, Type]) -> None:
         """Catch undeclared names that look like misspellings. Raises `InputError`."""
-        for node in walk(expr):
+        for node in walk(expr) if inferred else ():
             if not (isinstance(node, Var) and node.name in inferred and len(node.name) > 1):
                 continue
             name, intended = node.name, self._declared_like(node.name)
@@ -78,7 +78,8 @@ class PredicateLint:
                 message = f"'{flag.name}' is a value of {name}, but stands as a condition"
                 hint = f"write '{name} = {flag.name}', or declare a flag of that name"
                 raise source.error(flag.span, "type", message, hint)
-        _check_orders(expr, source, self._declared.types, inferred)
+        if inferred:
+            _check_orders(expr, source, self._declared.types, inferred)
         _check_fractions(expr, source, self._declared.types, self._log)
 
     def _check_values(
@@ -134,12 +135,19 @@ def _check_orders(
 def _check_fractions(expr: Expr, source: SourceText, types: Mapping[str, Type], log: Log) -> None:
     """Warns where an integer is compared with a fraction: 0..1 may have meant 0.0..1.0."""
     for node in walk(expr):
+        if not isinstance(node, Compare):
+            continue
         match node:
             case Compare(_, Const(unit=unit), _) | Compare(_, _, Const(unit=unit)) if unit:
                 pass  # It is yet to be converted, and then a fraction is no slip.
             case Compare(_, Var(name), Const(value)) | Compare(_, Const(value), Var(name)):
                 known = types.get(name)
-                if isinstance(known, Number) and known.integral and is_number(value) and value % 1:
+                if (
+                    isinstance(known, Number)
+                    and known.integral
+                    and is_number(value)
+                    and value.denominator > 1
+                ):
                     message = f"'{name}' is an integer, and is compared with {show_value(value)}"
                     hint = "if it can be a fraction, give it the type real"
                     log.add(source.error(node.span, "type", message, hint).as_warning())
