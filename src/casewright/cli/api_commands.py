@@ -83,7 +83,7 @@ def run_command(
                 if not force:
                     saving.check(path, written_as, keep=keep, encoding=arguments.get("encoding"))
         if not log.failed:
-            with progress_display() as progress:
+            with progress_display(command) as progress:
                 arguments |= {} if command == "combine" else {"progress": progress}
                 result = getattr(api, command)(*sources, **arguments)
     except UsageError as error:
@@ -96,7 +96,7 @@ def run_command(
     # A table of --keep is replaced last, since the other outputs take its columns from it.
     outputs.sort(key=lambda path: bool(same_file_in(path, result.kept.files)))
     for path in outputs if has_content else ():
-        with log.catching():
+        with log.catching(), progress_display(f"writing {path}"):
             warnings = api.write(
                 result, path, against=against, lcov_mcdc=lcov_mcdc, framework=framework, force=force
             )

@@ -11,6 +11,8 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from casewright.runtime.work import current_counter
+
 if TYPE_CHECKING:
     from casewright.runtime.pool_worker import PoolWorker
 
@@ -52,7 +54,8 @@ class ProcessPool(Generic[S, T]):
         self._threads: list[threading.Thread] = []
         self._ended = threading.Event()
         self._begun_here = 0
-        self._start_seconds = time.process_time()
+        self._counter = current_counter()
+        self._start_cpu, self._start_work = time.process_time(), self._counter.microseconds
 
     def results(self, *, on_demand: bool) -> Generator[T, None, None]:
         """The results in order. The workers start at once, or `on_demand` as the work warrants."""
@@ -88,9 +91,11 @@ class ProcessPool(Generic[S, T]):
         self._threads.append(thread)
 
     def _grow(self) -> None:
-        """Add workers as the estimate rises. It is in CPU time, so load does not raise it."""
+        """Add workers as the estimate rises. A busy machine does not raise it."""
         while not self._ended.wait(_POLL_SECONDS):
-            seconds = time.process_time() - self._start_seconds
+            # Only the counted work includes that of Z3, which has a process of its own.
+            counted = (self._counter.microseconds - self._start_work) / 1e6
+            seconds = max(time.process_time() - self._start_cpu, counted)
             worth = processes_worth_using(seconds, self._begun_here, len(self._waiting))
             self._grow_to(min(worth, self._size))
 

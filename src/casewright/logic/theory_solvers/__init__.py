@@ -82,7 +82,6 @@ def _general(
         return FloatSolver(component, types, deadline, partial(_scalar_solver, deadline=deadline))
 
     def by_smt() -> TheorySolver:
-        from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 
         return ScalarSolver(component, types, deadline)
 

@@ -16,7 +16,7 @@ from casewright.runtime.arguments import as_text_list, encoding_named
 from casewright.runtime.cores import usable_cores
 from casewright.runtime.deadline import backstop_warning
 from casewright.runtime.process_pool import ProcessPool
-from casewright.runtime.work import counted_apart
+from casewright.runtime.work import counted_apart, spend
 from casewright.sources.base.request import Request
 
 if TYPE_CHECKING:
@@ -116,8 +116,9 @@ class _EndedByClock(Generic[T]):
 def _attempt(work: Callable[[S], T], subject: S) -> T | Diagnostic | _EndedByClock[T]:
     """The outcome for a subject, which depends on no other that this process has handled."""
     with counted_apart() as counter:
-        outcome = _outcome(work, subject)
-        return _EndedByClock(outcome) if counter.take_clock_struck() else outcome
+        outcome, is_struck = _outcome(work, subject), counter.take_clock_struck()
+    spend(counter.microseconds)  # No deadline spans subjects. The pool estimates the rest by it.
+    return _EndedByClock(outcome) if is_struck else outcome
 
 
 def _outcome(work: Callable[[S], T], subject: S) -> T | Diagnostic:
