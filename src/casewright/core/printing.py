@@ -109,6 +109,15 @@ class _ExpressionPrinter:
         return f" {self._signs.get(sign, sign)} ".join(sides), precedence
 
     def _spell(self, expr: Expr) -> _Spelling:
+        # Most conditions are of these three, which need not wait for all the patterns below.
+        if isinstance(expr, Var):
+            is_plain = self._notation != "standard" or _PLAIN_NAME.fullmatch(expr.name)
+            return expr.name if is_plain else f"`{expr.name}`", _TIGHTEST
+        if isinstance(expr, Const) and expr.name is None and is_number(expr.value):
+            text = show_value(expr.value)
+            return text, PRECEDENCE["/"] if "/" in text else _TIGHTEST
+        if isinstance(expr, Compare) and self._notation != "st":
+            return self._infix(expr.relation, (expr.left, expr.right), PRECEDENCE["compare"])
         match expr:
             case Const(name=str(name)) | Bound(name):
                 return name, _TIGHTEST
@@ -117,11 +126,7 @@ class _ExpressionPrinter:
             case Const(str(text), bare=False) if not isinstance(text, Symbol):
                 return (f"'{text}'" if '"' in text else f'"{text}"'), _TIGHTEST
             case Const(value):
-                quotient = is_number(value) and "/" in show_value(value)
-                return show_value(value), PRECEDENCE["/"] if quotient else _TIGHTEST
-            case Var(name):
-                is_plain = self._notation != "standard" or _PLAIN_NAME.fullmatch(name)
-                return name if is_plain else f"`{name}`", _TIGHTEST
+                return show_value(value), _TIGHTEST
             case Not(operand):
                 sign = self._signs.get("not", "not ")
                 return sign + self.show(operand, _TIGHTEST), PRECEDENCE["not"]

@@ -363,6 +363,12 @@ class Variable:
     def has_guessed_machine_type(self) -> bool:
         return self.inferred and isinstance(self.type, Number) and bool(self.type.machine)
 
+    @property
+    def has_unusual_values(self) -> bool:
+        """Whether `with_usual_values` takes any away."""
+        number = self.type
+        return isinstance(number, Number) and (number.prefers_whole or bool(number.specials))
+
     def with_usual_values(self) -> Variable:
         """The type without what cases avoid: guessed fractions, NaN and infinities."""
         if not isinstance(number := self.type, Number):

@@ -211,12 +211,17 @@ def leaves_of(value: Value) -> list[Value]:
 
 def decimal_places(number: Numeric) -> int | None:
     """How many digits `number` needs after the point, or None if they never end."""
-    enough = range(number.denominator.bit_length())
-    return next((places for places in enough if 10**places % number.denominator == 0), None)
+    denominator = number.denominator
+    for places in range(denominator.bit_length()):
+        if 10**places % denominator == 0:
+            return places
+    return None
 
 
 def show_value(value: Value) -> str:
     """The value as reports write it, such as `true`, `0.5`, `<on>` or `{1, 2}`."""
+    if type(value) is int or type(value) is str:
+        return str(value)
     match value:
         case bool():
             return "true" if value else "false"

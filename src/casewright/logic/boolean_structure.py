@@ -104,6 +104,11 @@ class Structure:
         """Whether no clause occurs twice."""
         return len(self._occurrences) == len(self.clauses)
 
+    @cached_property
+    def numeric(self) -> int:
+        """The set of the clauses that are about numbers."""
+        return sum([1 << i for i, clause in enumerate(self.clauses) if self.is_numeric(clause)])
+
     def is_numeric(self, clause: Expr) -> bool:
         if isinstance(clause, Compare) and clause.numeric is not None:
             return clause.numeric
@@ -117,7 +122,7 @@ class Structure:
 
     def vector(self, inputs: Inputs) -> int:
         """The truth values of the atoms for `inputs`, with bit i for atom i."""
-        return sum(1 << i for i, expr in enumerate(self.atoms) if evaluate(expr, inputs))
+        return sum([1 << i for i, expr in enumerate(self.atoms) if evaluate(expr, inputs)])
 
     def value(self, clause: int) -> Formula:
         return self._values[clause]

@@ -39,6 +39,8 @@ def boundary_distance(clause: Expr) -> Expr:
 def edges_of(clause: Expr) -> list[Edge]:
     """Pairs of expressions that are equal where the clause changes its value."""
     left, *others = children(clause)
+    if Apply not in map(type, (left, *others)):
+        return [(left, other) for other in others or [left]]
     relation = clause.relation if isinstance(clause, Compare) else "="
     if len(others) == 1 and isinstance(left, Const | Var) and isinstance(others[0], Apply):
         left, others, relation = others[0], [left], MIRRORED.get(relation, relation)

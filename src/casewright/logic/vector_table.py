@@ -51,14 +51,18 @@ class RowSets:
 
     def pair_options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
         """Pairs of row sets such that any row of one makes `pair` with any row of the other."""
-        pending = [(self.where(pair.first) & among, self.where(pair.second) & among, 0)]
-        clashes = [(self.where(f), self.where(g)) for f, g in pair.clashes]
+        if not (firsts := self.where(pair.first) & among):
+            return
+        pending, clashes = [(firsts, self.where(pair.second) & among, 0)], pair.clashes
+        known, where = self._rows.get, self.where
         while pending:
             firsts, seconds, index = pending.pop()
             spend(1 + self._cost * (len(clashes) - index) / 3)
             while firsts and seconds and index < len(clashes):
                 (f, g), index = clashes[index], index + 1
-                if (clashing := firsts & f) and (barred := seconds & g):
+                if (in_f := known(f)) is None:
+                    in_f = where(f)
+                if (clashing := firsts & in_f) and (barred := seconds & where(g)):
                     if clashing == firsts:
                         seconds ^= barred
                     else:
@@ -85,8 +89,9 @@ class RowSets:
 
 class VectorTable(RowSets):
     def __init__(self, vectors: Sequence[int], width: int) -> None:
-        digits = "".join(f"{vector:0{width}b}" for vector in reversed(vectors))
-        columns = [int(digits[width - 1 - i :: width] or "0", 2) for i in range(width)]
+        digits = "".join(map(format, reversed(vectors), itertools.repeat(f"0{width}b")))
+        starts = range(width - 1, -1, -1)
+        columns = [int(digits[start::width], 2) for start in starts] if vectors else [0] * width
         super().__init__(columns, len(vectors))
         self.vectors = vectors
 
@@ -99,7 +104,12 @@ class VectorTable(RowSets):
         if isinstance(query, Point):
             return self.rows_for(query, among)
         options = self.pair_options(query, among)
-        pairs = (pair for a, b in options for pair in itertools.product(set_bits(a), set_bits(b)))
+        if len(first := [*itertools.islice(options, 2)]) == 1:
+            [(firsts, seconds)] = first
+            if firsts.bit_count() == seconds.bit_count() == 1:
+                return lowest_bit(firsts), lowest_bit(seconds)
+        sides = itertools.chain(first, options)
+        pairs = (pair for a, b in sides for pair in itertools.product(set_bits(a), set_bits(b)))
         return min(
             itertools.islice(pairs, _MOST_COMPARED),
             key=lambda rows: (self.vectors[rows[0]] ^ self.vectors[rows[1]]).bit_count(),

@@ -4,7 +4,6 @@ A zone is a difference-bound matrix (Dill, 1989), kept closed under shortest pat
 solution, and every value between the two bounds of a difference is in some solution.
 """
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -41,10 +40,16 @@ class BeyondZones(Exception):
     """The problem is not one of differences, or falls into too many zones."""
 
 
-def unconstrained(unknowns: int) -> Zone:
-    """The zone of all values of the unknowns, which are numbered from 1."""
-    indices = range(unknowns + 1)
-    return tuple([tuple([0 if i == j else math.inf for j in indices]) for i in indices])
+def within(ranges: Sequence[tuple[float, float]]) -> list[Zone]:
+    """The zone, if there is one, in which each unknown from 1 on is between its two ends."""
+    ends, rows = [(0, 0), *ranges], []
+    for index, (low, high) in enumerate(ends):
+        if low > high:
+            return []
+        row = [high - other for other, _ in ends]
+        row[index] = 0
+        rows.append(tuple(row))
+    return [tuple(rows)]
 
 
 def negation(constraint: Constraint) -> Constraint:
@@ -60,6 +65,8 @@ def tightened(zone: Zone, left: int, right: int, most: float) -> Zone | None:
     onward = zone[right]
     if onward[left] + most < 0:
         return None
+    if len(zone) == 2:  # An interval has no other bound that could follow.
+        return (zone[0], (most, 0)) if left else ((0, most), zone[1])
     rows = [*zone]
     for index, row in enumerate(zone):
         if (via := row[left] + most) < row[right]:
@@ -67,10 +74,18 @@ def tightened(zone: Zone, left: int, right: int, most: float) -> Zone | None:
     return tuple(rows)
 
 
+def pinned(zone: Zone, left: int, right: int, difference: int) -> Zone:
+    """The part of a zone in which a difference has one of the values that it can have there."""
+    below = tightened(zone, left, right, difference)
+    part = below and tightened(below, right, left, -difference)
+    assert part
+    return part
+
+
 def narrowed(zones: list[Zone], constraint: Constraint) -> list[Zone]:
     """The parts of some zones in which a constraint holds. Raises `BeyondZones`."""
     if isinstance(constraint, Difference):
-        spend(1 + sum(map(len, zones)))
+        spend(len(zones) and len(zones) * len(zones[0]))
         return [part for zone in zones if (part := tightened(zone, *constraint))]
     if constraint.needs_all:
         for each in constraint.parts:

@@ -23,7 +23,7 @@ from casewright.core.types import Boolean, Number
 from casewright.core.units import conversion_between, same_unit
 
 _MAY_BE_C = re.compile(
-    r"(?<!&)&(?!&)|(?<!\|)\|(?!\|)|[~^?]|<<|>>|\S->|->\S|\b[0-9][\w.]*(?<=[0-9.a-fA-F][uUlLfF])\b"
+    r"(?<!&)&(?!&)|(?<!\|)\|(?!\|)|[~^?]|<<|>>|\S->|->\S|\b[0-9][\w.]*(?<=[0-9.a-fA-FUL][uUlLfF])\b"
     r"|\)\s*(?!(?:and|or)\b)[\w(]"
 )
 _SUFFIXED = re.compile(r"(?i)(0x[0-9a-f]+|0b[01]+|[0-9]+)[ul]+|[0-9.]+(e[-+]?[0-9]+)?f")

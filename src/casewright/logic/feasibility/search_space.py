@@ -1,9 +1,8 @@
 """The search space of a decision: its feasible vectors, and whether any of them meet a query."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import Protocol
 
 from casewright.core.formulas import Cube
@@ -24,12 +23,20 @@ Witness = tuple[int, ...]
 """The vector, or the two vectors, that meet a query."""
 
 
-@dataclass(frozen=True, slots=True)
+Conflicts = tuple[Conflict, ...] | None
+
+
 class Infeasible:
     """A proof that no cases meet a query."""
 
-    conflicts: tuple[Conflict, ...] | None = ()
-    """Empty if the predicate's form is enough; None if there was no time to single them out."""
+    def __init__(self, conflicts: Conflicts | Callable[[], Conflicts] = ()) -> None:
+        """A function in place of the conflicts is called only if someone asks for them."""
+        self._conflicts = conflicts
+
+    @cached_property
+    def conflicts(self) -> Conflicts:
+        """Empty if the predicate's form is enough; None if there was no time to single them out."""
+        return self._conflicts() if callable(self._conflicts) else self._conflicts
 
 
 Answer = Witness | Infeasible | None
@@ -123,7 +130,12 @@ class SearchSpace:
             return witness
         if len(self.table.vectors) == 1 << self.coupling.width:
             return Infeasible()
-        return self.search(query) or Infeasible(None)  # Proved already; the search finds out why.
+        return Infeasible(partial(self._conflicts_of, query))
+
+    def _conflicts_of(self, query: Query) -> Conflicts:
+        """Why the table has no vectors for a query."""
+        answer = self.search(query)
+        return answer.conflicts if isinstance(answer, Infeasible) else None
 
     def _find_with_levels(self, query: Query) -> Answer:
         if isinstance(query, Point) and (pair := query.levels):
@@ -138,8 +150,12 @@ class SearchSpace:
         vectors = tuple(v for v in map(self.levels.extended, answer) if v is not None)
         return vectors if len(vectors) == len(answer) else self.search(query)
 
+    def find_without_table(self, query: Query) -> Answer:
+        """As `find`, from the seeds or by SAT. For a few queries that is cheaper than the table."""
+        return self.seeds.vectors_for(query) or self.search(query)
+
     def search(self, query: Query) -> Answer:
-        """As `find`, by SAT alone. For a few needs that is cheaper than making the table."""
+        """As `find`, by SAT alone."""
         if self.deadline.passed:
             return None
         search = VectorSearch(self.coupling, self.deadline.share(0.5))

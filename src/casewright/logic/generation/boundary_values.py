@@ -1,7 +1,6 @@
 """Turns vectors into inputs that sit on the boundaries of the conditions they are about."""
 
 from collections.abc import Sequence
-from functools import cache
 
 from casewright.core.formulas import Cube, set_bits, union
 from casewright.core.values import Inputs, Value
@@ -10,6 +9,7 @@ from casewright.logic.feasibility.search_space import SearchSpace
 from casewright.logic.goals import Goal, Point, RowsByGoal
 from casewright.logic.theory_solvers import TheorySolver
 from casewright.logic.vector_table import VectorTable
+from casewright.runtime.work import spend
 
 _MOST_SEPARATED = 200
 """With more goals than this about one component, its boundaries have cases enough."""
@@ -20,12 +20,13 @@ def separate_boundaries(plan: RowsByGoal, table: VectorTable, space: SearchSpace
 
     A case can be at only one of `x > 500` and `x > 650`, so the two should not share it.
     """
-    structure, moved = space.structure, dict(plan)
-    numeric = union(1 << i for i, c in enumerate(structure.clauses) if structure.is_numeric(c))
+    moved = dict(plan)
     for theory in space.coupling.theories:
-        clauses = list(set_bits(theory.mask & numeric))
+        if (numeric := theory.mask & space.structure.numeric).bit_count() < 2:
+            continue
+        clauses = list(set_bits(numeric))
         goals = [goal for goal in plan if len(goal.about) == 1 and goal.about[0] in clauses]
-        for goal in goals if len(clauses) > 1 and len(goals) <= _MOST_SEPARATED else ():
+        for goal in goals if len(goals) <= _MOST_SEPARATED else ():
             others = (other for other in goals if other.about != goal.about)
             busy = union(1 << row for other in others for row in moved[other])
             if not any(busy >> row & 1 for row in moved[goal]):
@@ -42,16 +43,19 @@ def choose_inputs(
 ) -> list[Inputs]:
     """Inputs for each vector after the first `fixed`, such that each row still meets its goals."""
     structure, vectors = space.structure, list(vectors)
-    numeric = filter(structure.is_numeric, structure.clauses)
-    distances = {structure.index[clause]: boundary_distance(clause) for clause in numeric}
+    distances = {i: boundary_distance(structure.clauses[i]) for i in set_bits(structure.numeric)}
     goals_of: list[list[Goal]] = [[] for _ in vectors]
     for goal, rows in plan.items():
         for row in rows:
             goals_of[row].append(goal)
 
-    @cache
-    def choose(theory: TheorySolver, cube: Cube, about: tuple[int, ...]) -> Inputs:
-        return theory.choose(cube, [distances[clause] for clause in about])
+    known: dict[tuple[TheorySolver, int, int, tuple[int, ...]], Inputs] = {}
+
+    def choose(theory: TheorySolver, vector: int, mask: int, about: tuple[int, ...]) -> Inputs:
+        if (inputs := known.get(key := (theory, mask, vector & mask, about))) is None:
+            wanted = [*map(distances.__getitem__, about)]
+            inputs = known[key] = theory.choose(Cube(mask, vector & mask), wanted)
+        return inputs
 
     def still_meets_goals(row: int, vector: int) -> bool:
         rows = sorted({other for goal in goals_of[row] for other in plan[goal]})
@@ -61,8 +65,7 @@ def choose_inputs(
             for goal in goals_of[row]
         )
 
-    def inputs_for(row: int, theory: TheorySolver, targets: Sequence[int]) -> Inputs:
-        about = tuple(clause for clause in targets if theory.mask >> clause & 1)
+    def inputs_for(row: int, theory: TheorySolver, about: tuple[int, ...]) -> Inputs:
         # A condition that is skipped need not overflow or divide by zero.
         defined = vectors[row] | structure.all_defined & theory.mask
         if (
@@ -71,26 +74,28 @@ def choose_inputs(
             and still_meets_goals(row, defined)
         ):
             vectors[row] = defined
-        exact = choose(theory, Cube.of(vectors[row], theory.mask), about)
-        focus = union(1 << clause for clause in about)
-        if focus in (0, theory.mask):
+        exact = choose(theory, vectors[row], theory.mask, about)
+        if not about or (focus := sum([1 << clause for clause in about])) == theory.mask:
             return exact
         # An atom that matters to no goal of this row should not keep it off the boundary.
-        free = choose(theory, Cube.of(vectors[row], focus), about)
+        free = choose(theory, vectors[row], focus, about)
         vector = vectors[row] & ~theory.mask | (theory.pattern(free) or 0)
         if vector != vectors[row] and still_meets_goals(row, vector):
             vectors[row] = vector
             return free
         return exact
 
-    chosen: list[Inputs] = []
+    theories, chosen = space.coupling.theories, list[Inputs]()
+    theory_of = {c: theory for theory in theories for c in distances if theory.mask >> c & 1}
     for row, goals in enumerate(goals_of[fixed:], fixed):
-        about = dict.fromkeys(clause for goal in goals for clause in goal.about)
-        targets = [clause for clause in about if clause in distances]
+        targets: dict[TheorySolver, tuple[int, ...]] = {}
+        for clause in {c: None for goal in goals for c in goal.about if c in theory_of}:
+            targets[theory_of[clause]] = (*targets.get(theory_of[clause], ()), clause)
         inputs: dict[str, Value] = {}
-        for theory in space.coupling.theories:
-            inputs |= inputs_for(row, theory, targets)
-        chosen.append({name: inputs[name] for name in structure.decision.types})
+        for theory in theories:
+            inputs |= inputs_for(row, theory, targets.get(theory, ()))
+        chosen.append({v.name: inputs[v.name] for v in structure.decision.variables})
+        spend(3 * len(theories))
     return chosen
 
 

@@ -43,20 +43,24 @@ def complete(
 ) -> Completion:
     """The fewest rows found that meet the goals, except those whose ids are in `justified`."""
     answers = _solve_unmet(goals, space)
-    reasons = Reasons(space)
-    proofs = [(goal, proof) for goal, proof in answers.items() if isinstance(proof, Infeasible)]
-    infeasible = {g: reasons.why(proof, g.structural_reason) for g, proof in proofs}
+    infeasible = {}
+    if proofs := [(g, proof) for g, proof in answers.items() if isinstance(proof, Infeasible)]:
+        reasons = Reasons(space)
+        infeasible = {g: reasons.why(proof, g.structural_reason) for g, proof in proofs}
     feasible = (goal for goal, answer in answers.items() if isinstance(answer, tuple))
     wanted = [goal for goal in feasible if goal.id not in justified]
     rows, bound, plan = _fewest_rows(wanted, space)
-    if any(map(space.structure.decision.has_unusual_value, rows)):
+    decision = space.structure.decision
+    has_unusual = any(variable.has_unusual_values for variable in decision.variables)
+    if has_unusual and any(map(decision.has_unusual_value, rows)):
         rows, plan = _with_fewest_unusual_values(wanted, space) or (rows, plan)
     return Completion(rows, bound, plan, infeasible)
 
 
 def _solve_unmet(goals: Sequence[Goal], space: SearchSpace) -> dict[Goal, Answer]:
     """What the search finds for each goal that the known vectors do not meet."""
-    return {goal: space.find(goal.query) for goal in goals if not space.known.rows_for(goal.query)}
+    known = space.known
+    return {g: space.find(g.query) for g in goals if not (known.all and known.rows_for(g.query))}
 
 
 def _with_fewest_unusual_values(

@@ -30,6 +30,8 @@ from casewright.model.suites import Case
 def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     """Notes on the cases that IEEE 754 doubles, or another rule for halves, could change."""
     nodes = [*walk(decision.predicate)]
+    if Apply not in map(type, nodes):
+        return []
     if not all(map(is_scalar, nodes)) or any(a.role == "agreement" for a in decision.assumptions):
         return []
     clauses = (node for node in nodes if isinstance(node, Compare | Member))
@@ -53,7 +55,7 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
 def fraction_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     """A note on each number that may have to be whole, but has a fraction in some case."""
     needing: defaultdict[str, list[str]] = defaultdict(list)
-    for case in cases:
+    for case in cases if any(variable.prefers_whole for variable in decision.variables) else ():
         for name in decision.guessed_fractions(case.inputs):
             needing[name].append(case.id)
     return [

@@ -23,8 +23,9 @@ def generate_suite(
     request: SuiteRequest, *, criterion: str, seconds: float, faults: bool = False
 ) -> Suite:
     """A suite of the existing tests, and the fewest further cases that meet `criterion`."""
-    corrected = tuple(replace(test, counts=True) for test in request.tests)
-    suite = _suite(replace(request, tests=corrected), criterion, seconds, scored=False)
+    if request.tests:
+        request = replace(request, tests=tuple(replace(t, counts=True) for t in request.tests))
+    suite = _suite(request, criterion, seconds, scored=False)
     return _with_mutants(suite, suite.cases, seconds) if faults else suite
 
 
@@ -85,11 +86,12 @@ def _cases(
     covers: Mapping[str, Sequence[str]],
     criterion: str,
 ) -> tuple[Case, ...]:
+    if not rows:
+        return ()
     structure, decision = builder.structure, builder.request.decision
     table = builder.space.tabulate([builder.vectors[id] for id in rows])
     evaluated = [(c.clause, table.where(c.evaluated)) for c in structure.conditions]
-
-    cases = []
+    methods, cases = {"bor", "bro"}.intersection(names_of(criterion)), []
     for row, (id, inputs) in enumerate(rows.items()):
         vector, outcome = table.vectors[row], evaluate(decision.predicate, inputs)
         expected: dict[str, Value] = {"outcome": outcome}
@@ -98,12 +100,13 @@ def _cases(
         if outcome and decision.outputs:
             values = {name: value_of(expr, inputs) for name, expr in decision.outputs.items()}
             expected["outputs"] = as_record(values, decision.output_variables)
-        case = Case(id=id, inputs=inputs, expected=expected, covers=tuple(covers.get(id, ())))
-        if methods := {"bor", "bro"}.intersection(names_of(criterion)):
+        marks = [("FT" if where >> row & 1 else "ft")[vector >> c & 1] for c, where in evaluated]
+        met = tuple(covers.get(id, ()))
+        case = Case(id=id, inputs=inputs, expected=expected, covers=met, vector="".join(marks))
+        if methods:
             constraint = constraint_of(vector, structure, relations="bro" in methods)
             case = replace(case, constraint=constraint)
-        marks = (("FT" if where >> row & 1 else "ft")[vector >> c & 1] for c, where in evaluated)
-        cases.append(replace(case, vector="".join(marks)))
+        cases.append(case)
     return tuple(cases)
 
 

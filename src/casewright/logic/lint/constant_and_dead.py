@@ -65,7 +65,7 @@ def _constant_outcome(space: SearchSpace) -> Iterator[Finding]:
     if decision.predicate == TRUE:
         return  # Nobody writes `true` by mistake.
     for value, word in BOOLEANS.items():
-        answer = space.search(Point(space.structure.outcome.equals(value)))
+        answer = space.find_without_table(Point(space.structure.outcome.equals(value)))
         if answer is None:
             yield undecided(space, f"whether the predicate can be {word}")
         elif isinstance(answer, Infeasible):
@@ -110,7 +110,7 @@ def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
 def _difference(simpler: Expr, space: SearchSpace) -> Answer:
     """A vector where `simpler` differs from the predicate, if only by dividing by zero."""
     structure = space.structure
-    answer = space.search(Point(structure.formula(simpler) ^ structure.outcome))
+    answer = space.find_without_table(Point(structure.formula(simpler) ^ structure.outcome))
     if not isinstance(answer, tuple) and (safe := has_value(simpler)) != TRUE:
         undefined = Structure(replace(structure.decision, predicate=Not(safe)))
         failure = SearchSpace(undefined, space.deadline).search(Point(undefined.outcome))

@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
-from casewright.core.expressions import constants_in
-from casewright.core.types import ClosedScalar, Scalar, close_texts
+from casewright.core.types import ClosedScalar, Number
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.theory_solvers.all_defined_first import (
     AllDefinedFirstSolver,
@@ -51,7 +50,7 @@ def _solver(component: Component, deadline: Deadline) -> TheorySolver:
 
         return StructuredSolver(component, deadline)
     solver_for, variables = partial(_scalar_solver, deadline=deadline), component.variables
-    has_unusual = any(variable != variable.with_usual_values() for variable in variables)
+    has_unusual = any(variable.has_unusual_values for variable in variables)
     solver = UsualValuesFirstSolver(component, solver_for) if has_unusual else solver_for(component)
     if any(variable.has_guessed_machine_type for variable in variables):
         return GuessedTypeSolver(solver)
@@ -60,9 +59,8 @@ def _solver(component: Component, deadline: Deadline) -> TheorySolver:
 
 
 def _scalar_solver(component: Component, deadline: Deadline) -> TheorySolver:
-    scalars = {v.name: v.type for v in component.variables if isinstance(v.type, Scalar)}
-    types = close_texts(scalars, constants_in(*component.exprs))
-    if len(types) == 1:
+    types = component.closed_types
+    if [*map(type, types.values())] == [Number]:
         with suppress(BeyondZones):
             return DifferenceSolver(component, types, partial(_general, component, types, deadline))
     return _general(component, types, deadline)

@@ -12,6 +12,7 @@ from casewright.core.components import components
 from casewright.core.definedness import total
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import (
+    Const,
     ConversionConst,
     Expr,
     Not,
@@ -21,12 +22,12 @@ from casewright.core.expressions import (
     names_in,
     walk,
 )
-from casewright.core.formulas import Cube, union
+from casewright.core.formulas import Cube
 from casewright.core.machine.numbers import Target
 from casewright.core.machine.readings import is_float, no_wrapping
 from casewright.core.surds import Surd
 from casewright.core.typecheck.math_functions import no_rounding_ties
-from casewright.core.types import Enumeration, Number, Scalar, Variable
+from casewright.core.types import ClosedScalar, Enumeration, Number, Scalar, Variable, close_texts
 from casewright.core.values import Inputs, Numeric, decimal_places, is_number
 from casewright.model.decisions import Assumption
 from casewright.runtime.deadline import Deadline
@@ -46,24 +47,25 @@ class Component:
 
     @property
     def exprs(self) -> list[Expr]:
-        return [*self.atoms.values(), *self.constraints()]
+        return [*self.atoms.values(), *(self.constraints() if self.assumptions else ())]
 
     def split(self) -> list["Component"]:
         """The connected components of the atoms and assumptions, linked by their variables."""
         exprs, numbers = self.exprs, [*self.atoms]
+        read, count = [*map(names_in, exprs)], len(numbers)
 
         def part(indices: list[int]) -> Component:
-            names = set(names_in(*(exprs[i] for i in indices)))
+            names = {name for i in indices for name in read[i]}
             return Component(
-                {numbers[i]: exprs[i] for i in indices if i < len(numbers)},
-                tuple(variable for variable in self.variables if variable.name in names),
-                tuple(self.assumptions[i - len(numbers)] for i in indices if i >= len(numbers)),
+                {numbers[i]: exprs[i] for i in indices if i < count},
+                tuple([variable for variable in self.variables if variable.name in names]),
+                tuple([self.assumptions[i - count] for i in indices if i >= count]),
                 self.target,
             )
 
-        groups, used = components(range(len(exprs)), lambda i: names_in(exprs[i])), names_in(*exprs)
+        groups, used = components(range(len(exprs)), read.__getitem__), set[str]().union(*read)
         unused = [Component({}, (v,), ()) for v in self.variables if v.name not in used]
-        return unused + [part(indices) for indices in sorted(groups, key=max)]
+        return [*unused, *map(part, sorted(groups, key=max))]
 
     def with_usual_values(self, only: str | None = None) -> "Component":
         """A copy in which all variables, or `only` one, lack the values that cases avoid."""
@@ -77,6 +79,12 @@ class Component:
     def constraints(self, *more: Expr) -> list[Expr]:
         """The assumptions, followed by `more`."""
         return [*(assumption.expr for assumption in self.assumptions), *more]
+
+    @property
+    def closed_types(self) -> dict[str, ClosedScalar]:
+        """The types of a scalar component, as `close_texts` leaves them."""
+        scalars = {v.name: v.type for v in self.variables if isinstance(v.type, Scalar)}
+        return close_texts(scalars, (n.value for n in walk(*self.exprs) if isinstance(n, Const)))
 
     @cached_property
     def is_scalar(self) -> bool:
@@ -132,13 +140,14 @@ class TheorySolver(ABC):
 
     def __init__(self, component: Component) -> None:
         self.component = component
-        self.mask = union(1 << i for i in component.atoms)
+        self.mask = sum([1 << i for i in component.atoms])
 
     def pattern(self, inputs: Inputs) -> int | None:
         """The pattern of `inputs`, or None if they break an assumption."""
-        if not all(evaluate(assumption.expr, inputs) for assumption in self.component.assumptions):
-            return None
-        return union(1 << i for i, atom in self.component.atoms.items() if evaluate(atom, inputs))
+        for assumption in self.component.assumptions:
+            if not evaluate(assumption.expr, inputs):
+                return None
+        return sum([1 << i for i, atom in self.component.atoms.items() if evaluate(atom, inputs)])
 
     @abstractmethod
     def admits(self, cube: Cube) -> bool | None:

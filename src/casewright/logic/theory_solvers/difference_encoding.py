@@ -51,22 +51,35 @@ class Linear(NamedTuple):
     def minus(self, other: "Linear") -> "Linear":
         if other.factors:
             return self.plus(other.times(-1))
-        return Linear(self.factors, self.constant - other.constant)
+        constant = self.constant - other.constant if self.constant else -other.constant
+        return Linear(self.factors, constant)
 
     def as_difference(self) -> tuple[int, int, Numeric]:
         """Two unknowns, and the positive factor of their difference. Raises `BeyondZones`."""
         match [*self.factors.items()]:
-            case []:
-                return 0, 0, 1
             case [(unknown, factor)]:
-                return (unknown, 0, factor) if factor > 0 else (0, unknown, -factor)
+                return (unknown, 0, factor) if factor.numerator > 0 else (0, unknown, -factor)
             case [(first, factor), (second, opposite)] if factor == -opposite:
                 return (first, second, factor) if factor > 0 else (second, first, opposite)
+            case []:
+                return 0, 0, 1
         raise BeyondZones
 
 
 Piece = tuple[tuple[Constraint, ...], Linear]
 """Some constraints, and the value that a term has where they all hold."""
+
+
+class Edge(NamedTuple):
+    """Where a distance is the size of `factor` times a difference of unknowns, plus `constant`."""
+
+    where: tuple[Constraint, ...]
+    left: int
+    right: int
+    factor: Numeric
+    constant: Numeric
+    beside: tuple[int, ...]
+    """The difference at which the distance is zero, or else the whole one on each side of that."""
 
 
 class DifferenceEncoding:
@@ -80,8 +93,8 @@ class DifferenceEncoding:
         self._numbers: dict[str, Linear] = {}
         self._dense: set[int] = set()
         self._has_bounds_in_tens = True
-        self.ranges: list[Constraint] = []
-        """What the types require."""
+        self.ranges: list[tuple[float, float]] = []
+        """The first and last position in each type."""
         self.nonnegative: dict[int, Constraint] = {}
         """For the unknown of each number whose type has negative values: that it is none."""
         for name, declared in types.items():
@@ -101,13 +114,14 @@ class DifferenceEncoding:
 
     def _add_listed(self, name: str, declared: ClosedScalar) -> None:
         values = declared.values if isinstance(declared, Enumeration) else (False, True)
-        self._listed[name], unknown = values, self._unknowns[name]
-        self.ranges += Difference(0, unknown, 0), Difference(unknown, 0, len(values) - 1)
+        self._listed[name] = values
+        self.ranges.append((0, len(values) - 1))
 
     def _add_number(self, name: str, declared: Number, grid: Fraction | None) -> None:
         if isinstance(declared.machine, MachineFloat):
             raise BeyondZones
         unknown, low, high = self._unknowns[name], declared.low, declared.high
+        first, last = -math.inf, math.inf
         if not (spacing := declared.spacing):
             assert grid
             spacing = grid
@@ -115,9 +129,10 @@ class DifferenceEncoding:
         origin = _plain(declared.origin)
         self._numbers[name] = Linear({unknown: spacing}, origin)
         if low is not None:
-            self.ranges.append(self._at_most(0, unknown, origin - _plain(low), spacing))
+            first = -self._at_most(0, unknown, origin - (low := _plain(low)), spacing).most
         if high is not None:
-            self.ranges.append(self._at_most(unknown, 0, _plain(high) - origin, spacing))
+            last = self._at_most(unknown, 0, _plain(high) - origin, spacing).most
+        self.ranges.append((first, last))
         if low is None or low < 0:
             self.nonnegative[unknown] = self._at_most(0, unknown, origin, spacing)
 
@@ -139,7 +154,7 @@ class DifferenceEncoding:
             return negation(self.constraint(expr.operand))
         if isinstance(expr, Gate):
             return self._gate(expr)
-        if not self._numbers or self._listed:
+        if self._listed:
             names = names_in(expr)
             if all(name in self._listed for name in names):
                 return self._by_evaluation(expr, names)
@@ -188,7 +203,7 @@ class DifferenceEncoding:
 
     def _comparison(self, relation: Relation, left: Expr, right: Expr) -> Constraint:
         ways: list[Constraint] = []
-        for where, one, other in self._paired(self.pieces(left), self.pieces(right)):
+        for where, one, other in self._paired(self._pieces(left), self._pieces(right)):
             holds = self._against_zero(one.minus(other), relation)
             ways.append(Junction(True, [*where, holds]) if where else holds)
         return ways[0] if len(ways) == 1 else Junction(False, ways)
@@ -210,16 +225,26 @@ class DifferenceEncoding:
 
     def _at_most(self, left: int, right: int, limit: Numeric, factor: Numeric) -> Difference:
         """That `factor` times the difference of two unknowns is at most `limit`."""
-        most, rest = divmod(
-            limit.numerator * factor.denominator, limit.denominator * factor.numerator
-        )
-        if abs(most) > _LARGEST:
-            raise BeyondZones
+        most, rest = _quotient(limit, factor)
         if (left or right) in self._dense and (rest or most % 10):
             self._has_bounds_in_tens = False
         return Difference(left, right, most)
 
-    def pieces(self, term: Expr) -> list[Piece]:
+    def edges(self, distance: Expr) -> list[Edge]:
+        """The edges of an absolute value, or of the least of several."""
+        if not isinstance(distance, Apply) or distance.name not in ("abs", "min"):
+            raise BeyondZones
+        if distance.name == "min":
+            return [edge for part in distance.arguments for edge in self.edges(part)]
+        edges = []
+        for where, value in self._pieces(distance.arguments[0]):
+            left, right, factor = value.as_difference()
+            steps, is_between = _quotient(value.constant, factor)
+            beside = (-steps - 1, -steps) if is_between else (-steps,)
+            edges.append(Edge(where, left, right, factor, value.constant, beside))
+        return edges
+
+    def _pieces(self, term: Expr) -> list[Piece]:
         """The linear pieces of a number. Together they cover all values of the unknowns."""
         if isinstance(term, Var) and term.name in self._numbers:
             return [((), self._numbers[term.name])]
@@ -227,7 +252,7 @@ class DifferenceEncoding:
             return [((), Linear({}, term.value))]
         if not isinstance(term, Apply) or not term.arguments or term.detail is not None:
             raise BeyondZones
-        pieces, *others = map(self.pieces, term.arguments)
+        pieces, *others = map(self._pieces, term.arguments)
         if term.name == "negate":
             return [(where, value.times(-1)) for where, value in pieces]
         if term.name == "abs":
@@ -271,6 +296,15 @@ class DifferenceEncoding:
     ) -> list[Piece]:
         is_low = self._against_zero(test, "<=")
         return [((*where, is_low), up_to_zero), ((*where, negation(is_low)), above)]
+
+
+def _quotient(number: Numeric, divisor: Numeric) -> tuple[int, int]:
+    """The quotient rounded down, and a number that is zero if that is exact."""
+    (a, b), (c, d) = number.as_integer_ratio(), divisor.as_integer_ratio()
+    whole, rest = divmod(a * d, b * c)
+    if abs(whole) > _LARGEST:
+        raise BeyondZones
+    return whole, rest
 
 
 def _truth(condition: Expr, inputs: Inputs) -> bool:

@@ -4,14 +4,16 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress, repeat
+from operator import eq
 from typing import cast
 
 from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
 from casewright.core.types import ClosedScalar, Number
-from casewright.core.values import Inputs, Numeric
+from casewright.core.values import Inputs
 from casewright.logic.theory_solvers.base import Component, TheorySolver
-from casewright.logic.theory_solvers.difference_encoding import DifferenceEncoding
+from casewright.logic.theory_solvers.difference_encoding import DifferenceEncoding, Edge
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 from casewright.solve.zones import (
@@ -20,8 +22,8 @@ from casewright.solve.zones import (
     Zone,
     narrowed,
     negation,
-    tightened,
-    unconstrained,
+    pinned,
+    within,
 )
 
 _MOST_VARIABLES = 12
@@ -38,22 +40,24 @@ class _Grid:
     ) -> None:
         self._encoding = encoding = DifferenceEncoding(types, grid)
         self._atoms = {index: encoding.constraint(atom) for index, atom in component.atoms.items()}
-        facts = [*encoding.ranges, *map(encoding.constraint, component.constraints())]
-        spend(_WORK_TO_ENCODE * (len(self._atoms) + len(component.assumptions)))
+        zones = within(encoding.ranges)
+        for assumption in component.assumptions:
+            zones = narrowed(zones, encoding.constraint(assumption.expr))
+        spend(_WORK_TO_ENCODE * (1 + len(self._atoms) + len(component.assumptions)))
         self.is_exact = encoding.is_exact
-        self._zones = {(0, 0): narrowed([unconstrained(len(types))], Junction(True, facts))}
-        self._objectives: dict[Expr, list[tuple[Junction, int, int, Numeric, Numeric]]] = {}
+        self._zones = {(0, 0): zones}
+        self._edges: dict[int, tuple[Expr, list[Edge]]] = {}
 
     def zones(self, cube: Cube) -> list[Zone]:
         """The solutions of a cube. Cubes that begin alike share the work."""
-        if (zones := self._zones.get(cube)) is None:
-            zones, mask = self._zones[0, 0], 0
-            for index, value in cube.literals():
-                mask |= 1 << index
-                if (start := (mask, cube.bits & mask)) not in self._zones:
-                    atom = self._atoms[index]
-                    self._zones[start] = narrowed(zones, atom if value else negation(atom))
-                zones = self._zones[start]
+        (mask, bits), missing = cube, []
+        while (zones := self._zones.get((mask, bits & mask))) is None:
+            missing.append(mask)
+            mask ^= 1 << mask.bit_length() - 1
+        for mask in reversed(missing):
+            atom = self._atoms[last := mask.bit_length() - 1]
+            zones = narrowed(zones, atom if bits >> last & 1 else negation(atom))
+            self._zones[mask, bits & mask] = zones
         return zones
 
     def patterns(self) -> list[int]:
@@ -74,20 +78,21 @@ class _Grid:
 
     def nearest(self, zones: list[Zone], distance: Expr) -> list[Zone]:
         """The parts of some zones in which a distance is least."""
-        if (pieces := self._objectives.get(distance)) is None:
+        # A key by identity spares hashing the tree. The entry keeps it alive.
+        if (known := self._edges.get(id(distance))) is None:
             spend(_WORK_TO_ENCODE)
-            pieces = self._objectives[distance] = [
-                (Junction(True, where), *value.as_difference(), value.constant)
-                for where, value in self._encoding.pieces(distance)
-            ]
-        found = [
-            (constant - factor * cast(int, zone[right][left]), zone, left, right)
-            for where, left, right, factor, constant in pieces
-            for zone in narrowed(zones, where)
-        ]
-        if (least := min([size for size, *_ in found])) < 0:
-            raise BeyondZones
-        return [_at_least(zone, left, right) for size, zone, left, right in found if size == least]
+            known = self._edges[id(distance)] = distance, self._encoding.edges(distance)
+        found = []
+        for edge in known[1]:
+            for zone in narrowed(zones, Junction(True, edge.where)) if edge.where else zones:
+                least, most = -zone[edge.right][edge.left], zone[edge.left][edge.right]
+                for near in edge.beside:
+                    found.append((edge, zone, int(min(max(near, least), most))))
+        if len(found) > 1:
+            sizes = [abs(edge.factor * at + edge.constant) for edge, _, at in found]
+            found = [*compress(found, map(eq, sizes, repeat(min(sizes))))]
+        spend(_WORK_TO_ENCODE / 4 * len(found))
+        return [*dict.fromkeys([pinned(z, edge.left, edge.right, at) for edge, z, at in found])]
 
     def plainest(self, zones: list[Zone]) -> Inputs:
         """The solution with no needless negative number, and then each value nearest to zero."""
@@ -103,14 +108,9 @@ class _Grid:
             room = cast(int, max([zone[right][left] for zone in zones]))
             positions.append(room if right else -room)
             if unknown + 1 < size:
-                zones = [_at_least(z, left, right) for z in zones if z[right][left] == room]
+                zones = [pinned(z, left, right, -room) for z in zones if z[right][left] == room]
         spend(2 * size * size)
         return self._encoding.inputs(positions)
-
-
-def _at_least(zone: Zone, left: int, right: int) -> Zone:
-    """The part of a zone in which `left` exceeds `right` by as little as it can."""
-    return cast(Zone, tightened(zone, left, right, -zone[right][left]))
 
 
 class DifferenceSolver(TheorySolver):

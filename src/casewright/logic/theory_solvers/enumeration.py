@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import assert_never
+from functools import cached_property
 
 from casewright.core.evaluate import evaluate, try_evaluate
 from casewright.core.expressions import (
@@ -16,19 +16,20 @@ from casewright.core.expressions import (
     Member,
     Var,
     children,
-    constants_in,
     names_in,
     walk,
 )
 from casewright.core.formulas import Cube
 from casewright.core.machine.numbers import Conversion, MachineFloat
 from casewright.core.surds import Surd
-from casewright.core.types import Boolean, ClosedScalar, Enumeration, Number, Scalar, close_texts
+from casewright.core.types import ClosedScalar, Enumeration, Number
 from casewright.core.values import FloatSpecial, Inputs, Numeric, Value, decimal_places, is_number
 from casewright.logic.theory_solvers.base import Component, TheorySolver, distance_at
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _MOST_COMBINATIONS = 600
+_WORK_TO_EVALUATE = 2
 _MOST_STEPS = 500_000
 """The limit on evaluation steps for the longer list that a single variable may have."""
 
@@ -37,47 +38,63 @@ def values_to_try(
     component: Component, types: Mapping[str, ClosedScalar]
 ) -> list[Sequence[Value]] | None:
     """For each variable the values to try, plainest first; None if there would be too many."""
-    if (lists := _value_lists(component, types)) is None:
-        return None
-    count, nodes = math.prod(map(len, lists)), sum(1 for _ in walk(*component.exprs))
-    few = count <= _MOST_COMBINATIONS or (len(lists) == 1 and count * nodes <= _MOST_STEPS)
-    return lists if few else None
+    if len(types) > 1:
+        return _value_lists(component, types, _MOST_COMBINATIONS)
+    lists = _value_lists(component, types)
+    if lists and (count := len(lists[0])) > _MOST_COMBINATIONS:
+        return lists if count * len([*walk(*component.exprs)]) <= _MOST_STEPS else None
+    return lists
 
 
 def deciding_values(component: Component) -> list[Sequence[Value]] | None:
     """For each variable some values, among whose combinations is every behaviour, however many."""
-    scalars = {v.name: v.type for v in component.variables if isinstance(v.type, Scalar)}
-    return _value_lists(component, close_texts(scalars, constants_in(*component.exprs)))
+    return _value_lists(component, component.closed_types)
 
 
 def _value_lists(
-    component: Component, types: Mapping[str, ClosedScalar]
+    component: Component, types: Mapping[str, ClosedScalar], most: float = math.inf
 ) -> list[Sequence[Value]] | None:
+    """The values to try, or None if they would have more than `most` combinations."""
+    lists: dict[str, Sequence[Value]] = {}
+    numbers: dict[str, Number] = {}
+    for name, declared in types.items():
+        if isinstance(declared, Number):
+            numbers[name] = declared
+        else:
+            lists[name] = declared.values if isinstance(declared, Enumeration) else (False, True)
+    count = math.prod(map(len, lists.values()))
+    whole = _needing_all_values(component, types, numbers) if numbers else {}
+    sizes = [*map(_size, whole.values())]
+    if max(sizes, default=0) > _MOST_COMBINATIONS or count * math.prod(sizes) > most:
+        return None
+    for name, number in numbers.items():
+        values = _all_values(number) if name in whole else _near_constants(number, component)
+        lists[name] = [*sorted(values, key=lambda n: (n < 0, abs(n))), *number.specials]
+        if (count := count * len(lists[name])) > most:
+            return None
+    return [lists[name] for name in types]
+
+
+def _needing_all_values(
+    component: Component, types: Mapping[str, ClosedScalar], numbers: Mapping[str, Number]
+) -> dict[str, Number]:
+    """Those of the numbers for which it is not enough to try the values near the constants."""
     entangled = {
         name
         for node in walk(*component.exprs)
         if isinstance(node, Compare | Member | Defined) and not _against_constants(node, types)
         for name in names_in(node)
     }
-    has_only_decimals = None not in map(decimal_places, component.numbers)
-    lists: list[Sequence[Value]] = []
-    for name, declared in types.items():
-        match declared:
-            case Boolean():
-                lists.append((False, True))
-            case Enumeration(values):
-                lists.append(values)
-            case Number():
-                # No decimal is at 250/9, so a list would not show that a real can be.
-                is_listed = declared.spacing or declared.machine or has_only_decimals
-                alone = name not in entangled and is_listed
-                numbers = _near_constants(declared, component) if alone else _all_values(declared)
-                if numbers is None:
-                    return None
-                lists.append([*sorted(numbers, key=lambda n: (n < 0, abs(n))), *declared.specials])
-            case _:
-                assert_never(declared)
-    return lists
+    return {
+        name: number
+        for name, number in numbers.items()
+        if name in entangled
+        # No decimal is at 250/9, so a list would not show that a real can be.
+        or (
+            not (number.spacing or number.machine)
+            and None in map(decimal_places, component.numbers)
+        )
+    }
 
 
 def _against_constants(comparison: Expr, types: Mapping[str, ClosedScalar]) -> bool:
@@ -100,14 +117,17 @@ def _float_read(side: Expr, types: Mapping[str, ClosedScalar]) -> MachineFloat |
     return None
 
 
-def _all_values(declared: Number) -> set[Numeric] | None:
-    """Every value of the type, or None if it has too many."""
+def _size(declared: Number) -> int:
+    """The number of values of the type, or more than can be tried if it has no end of them."""
     if declared.low is None or declared.high is None or declared.spacing is None:
-        return None
-    count = (declared.high - declared.low) // declared.spacing + 1
-    if count > _MOST_COMBINATIONS:
-        return None
-    return {declared.cast(declared.low + n * declared.spacing) for n in range(count)}
+        return _MOST_COMBINATIONS + 1
+    return (declared.high - declared.low) // declared.spacing + 1
+
+
+def _all_values(declared: Number) -> set[Numeric]:
+    low, spacing = declared.low, declared.spacing
+    assert low is not None and spacing
+    return {declared.cast(low + n * spacing) for n in range(_size(declared))}
 
 
 def _near_constants(declared: Number, component: Component) -> set[Numeric]:
@@ -145,13 +165,20 @@ class EnumeratingSolver(TheorySolver):
         values: Sequence[Sequence[Value]],
     ) -> None:
         super().__init__(component)
-        self._stepped = {name for name, t in types.items() if isinstance(t, Number) and t.step}
+        self._types = types
+        self._has_numbers = not all(isinstance(v, (bool, str)) for listed in values for v in listed)
         self._evaluated: list[tuple[int, Inputs]] = []
         for combination in itertools.product(*values):
             inputs = dict(zip(types, combination, strict=True))
             if (pattern := self.pattern(inputs)) is not None:
                 self._evaluated.append((pattern, inputs))
-        self._patterns = list(dict.fromkeys(pattern for pattern, _ in self._evaluated))
+        self._patterns = [*dict(self._evaluated)]
+        checks = len(component.atoms) + len(component.assumptions)
+        spend(math.prod(map(len, values)) * (2 + _WORK_TO_EVALUATE * checks))
+
+    @cached_property
+    def _stepped(self) -> set[str]:
+        return {name for name, t in self._types.items() if isinstance(t, Number) and t.step}
 
     def admits(self, cube: Cube) -> bool:
         return any(map(cube.holds, self._patterns))
@@ -160,7 +187,11 @@ class EnumeratingSolver(TheorySolver):
         return self._patterns
 
     def choose(self, cube: Cube, distances: Sequence[Expr]) -> Inputs:
-        fitting = (inputs for pattern, inputs in self._evaluated if cube.holds(pattern))
+        mask, bits = cube
+        fitting = [inputs for pattern, inputs in self._evaluated if pattern & mask == bits]
+        if len(fitting) == 1 or not (distances or self._has_numbers):
+            return fitting[0]
+        spend(len(fitting) * (5 + 3 * _WORK_TO_EVALUATE * len(distances)))
         return min(fitting, key=lambda inputs: self._cost(inputs, distances))
 
     def _cost(self, inputs: Inputs, distances: Sequence[Expr]) -> tuple[Numeric | float, ...]:

@@ -38,7 +38,7 @@ class UsualValuesFirstSolver(TheorySolver):
             return self._usual.choose(cube, distances)
         theory = self._any
         for variable in self.component.variables:  # Not all of them need an unusual value.
-            if variable != variable.with_usual_values():
+            if variable.has_unusual_values:
                 narrower = self._solver_for(theory.component.with_usual_values(only=variable.name))
                 theory = narrower if narrower.admits(cube) else theory
         return theory.choose(cube, distances)
