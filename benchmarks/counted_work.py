@@ -33,10 +33,10 @@ class Sampler(threading.Thread):
         cpu, counted = self.closed
         for counter in [*self.counters]:
             is_closed = counter.is_closed
-            cpu, counted = cpu + counter.solver_seconds, counted + counter.microseconds / 1e6
+            cpu, counted = cpu + counter.solver_seconds, counted + work_in(counter)
             if is_closed:
                 self.counters.remove(counter)
-                last = counter.solver_seconds, counter.microseconds / 1e6
+                last = counter.solver_seconds, work_in(counter)
                 self.closed = self.closed[0] + last[0], self.closed[1] + last[1]
         return cpu + time.process_time() - time.thread_time(), counted
 
@@ -52,6 +52,10 @@ class Sampler(threading.Thread):
             if stack and counted < cpu / 20:
                 self.uncounted[" < ".join([*dict.fromkeys(stack)][:3])] += cpu
             before, stack = now, working_stack()
+
+
+def work_in(counter):
+    return (counter.microseconds + counter.set_aside) / 1e6
 
 
 def working_stack():

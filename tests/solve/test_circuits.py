@@ -18,7 +18,6 @@ from casewright.core.machine.operations import (
 )
 from casewright.coverage.paths import deep_stack
 from casewright.runtime.deadline import Deadline
-from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits import words
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.circuits.floats import FloatCircuits
@@ -33,7 +32,7 @@ WORK = 1e6
 
 
 def problem() -> tuple[InputBuilder, InputSolver]:
-    smt = InputBuilder(Deadline(600), WorkBudget(100 * WORK))
+    smt = InputBuilder(Deadline(100))
     return smt, InputSolver(smt)
 
 

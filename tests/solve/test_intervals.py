@@ -8,7 +8,7 @@ import pytest
 from casewright.core.machine.numbers import MachineInteger
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import z3_process
-from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver, Model
+from casewright.solve.smt.incremental import Core, IncrementalSolver, Model
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.linear_relaxation import LinearRelaxation
 from casewright.solve.smt.terms import text_of
@@ -53,10 +53,6 @@ def operations(smt, type):
         )
 
 
-def allowance():
-    return Allowance(10 * EFFORT, Deadline(60))
-
-
 @pytest.mark.parametrize("seed", range(12))
 def test_values_and_ranges_agree_with_python(seed):
     random, smt = Random(seed), IntervalBuilder(Deadline(60))
@@ -72,7 +68,7 @@ def test_values_and_ranges_agree_with_python(seed):
             assert plain(x, y) in interval.within(interval.low, interval.high)
             pairs.append((term, plain(x, y)))
     facts, terms = [smt.equal(*each) for each in inputs], [term for term, _ in pairs]
-    model = IncrementalSolver(smt).check(facts, [], terms, allowance(), EFFORT)
+    model = IncrementalSolver(smt).check(facts, [], terms, Deadline(60), EFFORT)
     assert [*map(model, terms)] == [value for _, value in pairs]
     values = "".join(f"(assert (= {text_of(term)} {text_of(value)}))" for term, value in pairs)
     relaxed = LinearRelaxation(smt).definitions(terms) + values
@@ -84,18 +80,18 @@ def test_the_order_of_wide_sums_takes_little_effort():
     at, size, length = (smt.any_integer(word) for _ in range(3))
     room, end = smt.wrapped(smt.minus(length, at), word), smt.wrapped(smt.plus(at, size), word)
     facts = [smt.at_most(at, length), smt.at_most(size, room), smt.less(length, end)]
-    assert IncrementalSolver(smt).check(facts, [], [], allowance(), 100_000) == Core([])
+    assert IncrementalSolver(smt).check(facts, [], [], Deadline(60), 100_000) == Core([])
 
 
 def test_a_core_has_the_assumptions_that_conflict_even_after_the_worker_is_lost():
     smt = IntervalBuilder(Deadline(60))
     x, y = (smt.any_integer(MachineInteger(8, signed=True)) for _ in range(2))
     solver, assumptions = IncrementalSolver(smt), [smt.less(x, -5), smt.less(y, 3)]
-    model = solver.check([], assumptions, [x], allowance(), EFFORT)
+    model = solver.check([], assumptions, [x], Deadline(60), EFFORT)
     assert isinstance(model, Model)
     assert model(x) < -5
     assert z3_process.ask(["no such method"], Deadline(60)).verdict == "unknown"
-    assert solver.check([smt.less(0, x)], assumptions, [], allowance(), EFFORT) == Core(
+    assert solver.check([smt.less(0, x)], assumptions, [], Deadline(60), EFFORT) == Core(
         assumptions[:1]
     )
 
@@ -105,5 +101,5 @@ def test_a_query_that_needs_more_than_its_effort_has_no_answer():
     x, y = (smt.any_integer(MachineInteger(32, signed=False)) for _ in range(2))
     is_product = smt.equal(smt.times(x, y), 2_147_483_647 * 2_147_483_629)
     solver = IncrementalSolver(smt)
-    assert solver.check([is_product], [], [], allowance(), 100_000) is None
-    assert isinstance(solver.check([smt.less(x, y)], [], [], allowance(), 100_000), Model)
+    assert solver.check([is_product], [], [], Deadline(60), 100_000) is None
+    assert isinstance(solver.check([smt.less(x, y)], [], [], Deadline(60), 100_000), Model)

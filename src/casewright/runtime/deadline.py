@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 from casewright.core.diagnostics import Diagnostic
@@ -36,7 +39,16 @@ class Deadline:
 
     @property
     def remaining(self) -> float:
-        return max(0.0, self._allowed - (self._counter.microseconds - self._start)) / 1e6
+        return self.work_left / 1e6
+
+    @property
+    def work_left(self) -> float:
+        """`remaining` in microseconds, the unit of `spend`."""
+        return max(0.0, self._allowed - (self._counter.microseconds - self._start))
+
+    def affordable(self, cost: float, most: int = 2**31 - 1) -> int:
+        """How many steps of this cost use up what is left, as the limit for a solver."""
+        return int(min(self.work_left / cost + 1, most))
 
     @property
     def passed(self) -> bool:
@@ -71,6 +83,25 @@ class Deadline:
     def share(self, fraction: float) -> Self:
         """An earlier deadline, which leaves the rest of the work for later steps."""
         return type(self)(self.remaining * fraction, within=self)
+
+
+class WorkAccount:
+    """Some seconds of work, on which searches draw now and then, with other work between them."""
+
+    def __init__(self, seconds: float) -> None:
+        self.remaining = seconds
+
+    @contextmanager
+    def drawn(self, most: float = math.inf) -> Iterator[Deadline]:
+        """A deadline for a block. Its work counts against this account, and nothing outside."""
+        counter = current_counter()
+        start = counter.microseconds
+        try:
+            yield Deadline(min(most, self.remaining))
+        finally:
+            self.remaining = max(0.0, self.remaining - (counter.microseconds - start) / 1e6)
+            counter.set_aside += counter.microseconds - start
+            counter.microseconds = start
 
 
 class StageTimer:

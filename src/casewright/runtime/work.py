@@ -15,6 +15,8 @@ from dataclasses import dataclass
 @dataclass(eq=False, slots=True, weakref_slot=True)
 class WorkCounter:
     microseconds: int = 0
+    set_aside: int = 0
+    """The microseconds that were counted against accounts instead."""
     solver_seconds: float = 0.0
     """The CPU time that solvers have really taken in other processes. Only the backstop uses it."""
     clock_struck: bool = False

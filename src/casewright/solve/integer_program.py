@@ -66,8 +66,7 @@ class IntegerProgram:
 
         highs = self._load(whole=False)
         cost = 5 + _ITERATION * len(self._columns)
-        affordable = int(min(deadline.remaining * 1e6 / cost, highspy.kHighsIInf))
-        highs.setOptionValue("simplex_iteration_limit", affordable)
+        highs.setOptionValue("simplex_iteration_limit", deadline.affordable(cost))
         highs.run()
         spend(cost * highs.getInfo().simplex_iteration_count)
         solved = highs.getModelStatus() == highspy.HighsModelStatus.kOptimal

@@ -9,7 +9,8 @@ from casewright.runtime.work import spend
 
 _QUERY, _CLAUSE, _PROPAGATION, _CONFLICT, _VALUE = 10, 2, 0.15, 10, 0.03
 """What each costs, in microseconds."""
-_PROPAGATIONS_BETWEEN_CHECKS = 500_000
+_STRETCH = 50_000
+"""The work between two checks of the deadline."""
 
 
 class SatSolver:
@@ -34,29 +35,23 @@ class SatSolver:
     def solve(self, assumed: Sequence[int], deadline: Deadline) -> bool | None:
         """Whether the clauses and `assumed` can hold together; None if the time ran out."""
         while not deadline.passed:
-            affordable = deadline.remaining * 1e6 / _PROPAGATION + 1
-            answer = self.solve_within(assumed, int(min(affordable, _PROPAGATIONS_BETWEEN_CHECKS)))
+            answer = self.solve_within(assumed, min(deadline.work_left, _STRETCH))
             if answer is not None:
                 return answer
         return None
 
-    def solve_within(self, assumed: Sequence[int], propagations: int) -> bool | None:
-        """Like `solve`, but gives up after about so many propagations."""
-        self._solver.prop_budget(propagations)
+    def solve_within(self, assumed: Sequence[int], work: float) -> bool | None:
+        """Like `solve`, but gives up after about so much work."""
+        self._solver.prop_budget(int(min(work / _PROPAGATION + 1, 2**31 - 1)))
         answer: bool | None = self._solver.solve_limited(assumed)
         if answer:
             self._model = self._solver.get_model()
-        propagations, conflicts = self.effort
-        total = int(_CLAUSE * self._clauses + _PROPAGATION * propagations + _CONFLICT * conflicts)
+        counts = self._solver.accum_stats()
+        searching = _PROPAGATION * counts["propagations"] + _CONFLICT * counts["conflicts"]
+        total = int(_CLAUSE * self._clauses + searching)
         spend(total - self._spent + _QUERY + _VALUE * self._count)
         self._spent = total
         return answer
-
-    @property
-    def effort(self) -> tuple[int, int]:
-        """The propagations and the conflicts of all the queries so far."""
-        counts = self._solver.accum_stats()
-        return counts["propagations"], counts["conflicts"]
 
     def holds(self, literal: int) -> bool:
         """The value of `literal` in the last solution."""

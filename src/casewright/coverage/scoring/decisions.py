@@ -17,11 +17,12 @@ from casewright.model.coverage import (
     WantedVector,
 )
 from casewright.model.suites import Score, Status
+from casewright.runtime.work import counted_apart
 
 _RULED_OUT = "the form of the decision rules it out"
 _OWN_CODE = "its truth would take a call of its own code"
 _NO_BOOLEAN = "it was no plain truth value, or was given to a function that is not built in"
-_criterion_scorer = cache(CriterionScorer)
+_criterion_scorer = cache(counted_apart()(CriterionScorer))
 
 
 class StatusAndReason(NamedTuple):

@@ -14,7 +14,9 @@ from casewright.coverage.paths import deep_stack
 from casewright.coverage.scoring.files import score_file
 from casewright.coverage.selection import name_for
 from casewright.model.coverage import FileCoverage
+from casewright.runtime.deadline import backstop_warning
 from casewright.runtime.files import read_bytes
+from casewright.runtime.work import counted_apart
 
 _REBUILD = "measure it again in every build that has it, or delete the data of the old build"
 
@@ -119,8 +121,10 @@ class MeasuredProject:
                         "stale", message, Place(name), _REBUILD if is_built else "measure it again"
                     )
                 self._warn_of_mixed_includes(name, recorded, log)
-                with deep_stack():
+                with deep_stack(), counted_apart() as counter:
                     scored = score_file(parse(name, source, recorded, options, log))
+                    if counter.take_clock_struck():
+                        log.add(backstop_warning(name))
                 yield replace(scored, stale=stale)
 
     def _warn_of_mixed_includes(self, name: str, recorded: FileData, log: Log) -> None:

@@ -5,7 +5,7 @@ from typing import cast
 
 from casewright.core.machine.numbers import MachineFloat, MachineInteger
 from casewright.runtime.deadline import Deadline
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.work import spend
 from casewright.solve.circuits import words
 from casewright.solve.circuits.floats import FloatCircuits
 from casewright.solve.circuits.gates import FALSE, Circuit
@@ -13,12 +13,12 @@ from casewright.solve.circuits.parity import ParityEquations
 from casewright.solve.circuits.words import Word
 from casewright.solve.smt.bit_vectors import format_of, width_of
 from casewright.solve.smt.intervals import IntervalBuilder
-from casewright.solve.smt.terms import Term, TermNode, TooLarge, reachable
+from casewright.solve.smt.terms import MOST_NODES, Term, TermNode, TooLarge, reachable
 
 _TERM, _BIT, _GATE = 8, 0.1, 2.5
-"""What each costs in a `WorkBudget`."""
+"""What each costs in microseconds."""
 _MOST_OVERDRAFT = 20_000
-"""Enough to read a solution that has used up the budget."""
+"""Enough to read a solution that has used up the work."""
 _OF_WORDS = {
     "bvadd": words.plus,
     "bvsub": words.minus,
@@ -44,25 +44,26 @@ _CONSTANT = re.compile(r"\(_ bv(\d+) \d+\)|\(\(_ to_fp \d+ \d+\) #(x\w+)\)")
 class InputBuilder(IntervalBuilder):
     """Builds terms over inputs. Its other fresh constants are unknowns."""
 
-    def __init__(self, deadline: Deadline, budget: WorkBudget) -> None:
+    def __init__(self, deadline: Deadline) -> None:
         super().__init__(deadline)
-        self.budget, self._overdraft = budget, 0.0
+        self._overdraft = 0.0
         self.inputs: dict[TermNode, int] = {}
         """Each with the bits that it should keep if it can."""
         self.ranks: dict[TermNode, int] = {}
         """An input of higher rank is changed sooner, and within one rank a later input."""
 
     def spend(self, work: float) -> None:
-        """Raises `TooLarge` soon after the budget is spent."""
-        if not self.budget.left:
+        """Raises `TooLarge` soon after the deadline."""
+        if not self.deadline.work_left:
             self._overdraft += work
             if self._overdraft > _MOST_OVERDRAFT:
                 raise TooLarge
-        self.budget.spend(work)
+        spend(work)
 
-    def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
+    def step(self) -> None:
         self.spend(_TERM)
-        return super().apply(function, sort, *arguments)
+        if self.size > MOST_NODES:
+            raise TooLarge
 
     def input(self, integer: MachineInteger, preferred: int, rank: int = 0) -> Term:
         term = self.any_integer(integer)

@@ -13,9 +13,9 @@ class CircuitSolver:
         self.variables: dict[int, int] = {}
         """The solver's variable for each gate that it has been given."""
 
-    def solve(self, assumed: Sequence[int], propagations: int) -> bool | None:
-        """Whether some literals can hold together. None if that takes more propagations."""
-        return self.sat.solve_within([self._encoded(each) for each in assumed], propagations)
+    def solve(self, assumed: Sequence[int], work: float) -> bool | None:
+        """Whether some literals can hold together. None if that takes more work."""
+        return self.sat.solve_within([self._encoded(each) for each in assumed], work)
 
     def core(self, assumed: Sequence[int]) -> list[int]:
         """Those of the literals that the last refutation has used."""

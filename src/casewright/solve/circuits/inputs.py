@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from casewright.core.machine.numbers import MachineInteger
+from casewright.runtime.work import spend
 from casewright.solve.circuits import words
 from casewright.solve.circuits.blasting import Blaster, InputBuilder
 from casewright.solve.circuits.clauses import CircuitSolver
@@ -10,8 +11,8 @@ from casewright.solve.circuits.gates import TRUE
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.terms import Term, TermNode
 
-# What each step costs, in the units of a `WorkBudget`.
-_ENCODED_GATE, _PROPAGATION, _CONFLICT, _QUERY = 8, 0.15, 10, 100
+_ENCODED_GATE, _QUERY = 2, 50
+"""What each costs in microseconds, besides what the SAT solver counts."""
 _SINGLE_RELEASES = 24
 """After so many refutations, all the inputs that one has used may change, and not only the last."""
 
@@ -55,21 +56,20 @@ class Solution:
 
 
 class InputSolver:
-    """One SAT solver answers all the queries, each within some `work` of the budget."""
+    """One SAT solver answers all the queries, each within some `work`, in microseconds."""
 
     def __init__(self, smt: InputBuilder) -> None:
-        self._smt, self._budget = smt, smt.budget
+        self._smt, self._deadline = smt, smt.deadline
         self._blaster = Blaster(smt)
         self._circuit = self._blaster.circuit
         self._solver = CircuitSolver(self._circuit)
-        self._charged = 0.0
 
     def may_hold(self, facts: Sequence[Term], work: float) -> bool:
         """False if it is quickly seen that no inputs and unknowns make the facts true."""
         return self._solve([self._blaster.literal(each) for each in facts], work) is not False
 
     def solve(self, facts: Sequence[Term], work: float) -> Solution | NoValues:
-        if not self._budget.left:
+        if not self._deadline.work_left:
             return NoValues.UNKNOWN
         sure = self._sure(facts)
         if (answer := self._solve(sure, work / 10)) is None:
@@ -86,11 +86,11 @@ class InputSolver:
         All start at those values, and each refutation releases one that it has used. So a checksum
         is met by its last bytes, and the solver never has to search through the others.
         """
-        sure, floor = self._sure(facts), max(self._budget.left - work, 0)
+        sure, floor = self._sure(facts), max(self._deadline.work_left - work, 0)
         met = (node for node in self._smt.inputs if node in self._blaster.inputs)
         kept = [self._keeps(node) for node in sorted(met, key=self._smt.ranks.__getitem__)]
         releases = 0
-        while (left := self._budget.left - floor) > 0:
+        while (left := self._deadline.work_left - floor) > 0:
             answer = self._solve([*kept, *sure], left)
             if answer is not False or not (core := self._solver.core(kept)):
                 return self._solution() if answer else None
@@ -111,13 +111,9 @@ class InputSolver:
         return [self._circuit.surely(self._blaster.literal(each)) for each in facts]
 
     def _solve(self, literals: Sequence[int], work: float) -> bool | None:
-        propagations = int(min(work, self._budget.left) / _PROPAGATION) + 1
-        answer = self._solver.solve([each for each in literals if each != TRUE], propagations)
-        propagations, conflicts = self._solver.sat.effort
-        cost = _PROPAGATION * propagations + _CONFLICT * conflicts
-        cost += _ENCODED_GATE * len(self._solver.variables)
-        self._budget.spend(cost - self._charged + _QUERY)
-        self._charged = cost
+        work, encoded = min(work, self._deadline.work_left), len(self._solver.variables)
+        answer = self._solver.solve([each for each in literals if each != TRUE], work)
+        spend(_QUERY + _ENCODED_GATE * (len(self._solver.variables) - encoded))
         return answer
 
     def _solution(self) -> Solution:

@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from casewright.runtime.deadline import Deadline
@@ -18,23 +17,10 @@ _AFRESH, _SESSIONS = 0, itertools.count(1)
 _FIRST_EFFORT = 60_000
 """What Z3's incremental solver gets, before the query is simplified and bit-blasted on its own."""
 _LINEAR_EFFORT = 1_000_000
-_WORK_OF_A_QUERY = 2_000
 _PREPROCESSING = (
     "(then simplify propagate-values solve-eqs elim-uncnstr fpa2bv simplify propagate-values"
     " max-bv-sharing bit-blast simplify (cond is-propositional sat smt))"
 )
-
-
-@dataclass(slots=True)
-class Allowance:
-    """What some queries may use: work in the units of Z3's `rlimit`, and time."""
-
-    work: int
-    deadline: Deadline
-
-    @property
-    def is_spent(self) -> bool:
-        return self.work <= 0 or self.deadline.passed
 
 
 class Model(NamedTuple):
@@ -55,7 +41,7 @@ class _Query(NamedTuple):
     facts: Sequence[Term]
     assumptions: Sequence[Term]
     asked: Sequence[TermNode]
-    allowance: Allowance
+    deadline: Deadline
 
     @property
     def assertions(self) -> str:
@@ -75,21 +61,20 @@ class _Session:
         lasting: str,
         query: str,
         follow_ups: dict[str, str],
-        allowance: Allowance,
+        deadline: Deadline,
         effort: int,
     ) -> tuple[str, str]:
         self._sent.append(lasting)
-        limits = f"(set-option :rlimit {min(effort, allowance.work)})"
+        limits = f"(set-option :rlimit {deadline.affordable(z3_process.UNIT, effort)})"
         verdict = "lost"
         while verdict == "lost":
             if not self._seen:
                 lasting = "".join(["(set-option :produce-unsat-cores true)", *self._sent])
             request = ["extend", self._number, self._seen, lasting, limits + query, follow_ups]
-            verdict, printed, work = z3_process.ask(request, allowance.deadline)
+            verdict, printed, _ = z3_process.ask(request, deadline)
             self._seen = 0 if verdict == "lost" else self._seen + 1
-        allowance.work -= work + _WORK_OF_A_QUERY
         if verdict not in ("sat", "unsat"):
-            allowance.deadline.record_no_answer()
+            deadline.record_no_answer()
         return verdict, printed
 
 
@@ -107,7 +92,7 @@ class IncrementalSolver:
         facts: Sequence[Term],
         assumptions: Sequence[Term],
         asked: Iterable[Term],
-        allowance: Allowance,
+        deadline: Deadline,
         effort: int,
         *,
         may_guess: bool = False,
@@ -119,15 +104,15 @@ class IncrementalSolver:
         if any(fact is False for fact in facts):
             return Core([])
         nodes = [node for node in dict.fromkeys(asked) if isinstance(node, TermNode)]
-        query = _Query(facts, assumptions, nodes, allowance)
-        if allowance.is_spent:
+        query = _Query(facts, assumptions, nodes, deadline)
+        if deadline.passed:
             return None
         answer = self._incrementally(query, min(effort, _FIRST_EFFORT))
-        if answer is None and effort > _FIRST_EFFORT and not allowance.is_spent:
+        if answer is None and effort > _FIRST_EFFORT and not deadline.passed:
             answer = self._linearly(query, min(effort // 2, _LINEAR_EFFORT))
             is_trusted = isinstance(answer, Core) or (answer is not None and may_guess)
             if not is_trusted:
-                answer = None if allowance.is_spent else self._bit_blasted(query, effort)
+                answer = None if deadline.passed else self._bit_blasted(query, effort)
         return answer
 
     def _incrementally(self, query: _Query, effort: int) -> Model | Core | None:
@@ -173,7 +158,7 @@ class IncrementalSolver:
             else _concatenated(asked)
         )
         follow_ups = {"sat": f"(get-value ({terms}))", "unsat": "(get-unsat-core)"}
-        verdict, printed = session.ask(lasting, script, follow_ups, query.allowance, effort)
+        verdict, printed = session.ask(lasting, script, follow_ups, query.deadline, effort)
         if verdict == "unsat":
             core = set(printed.strip("()").split())
             return Core([each for each in query.assumptions if self._literals[each] in core])

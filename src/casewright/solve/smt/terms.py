@@ -18,9 +18,9 @@ from casewright.core.machine.numbers import MachineInteger
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 
-_MOST_NODES = 400_000
+MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
-_STEP = 6
+_STEP = 4
 """What building a term costs, in microseconds."""
 _SERIAL_NUMBER = operator.attrgetter("number")
 _LONGEST_INLINE = 80
@@ -130,7 +130,7 @@ class TermBuilder:
         self._steps += 1
         spend(_STEP)
         is_due = self._steps % _STEPS_BETWEEN_CHECKS == 0
-        if is_due and (self.deadline.passed or (self._count > _MOST_NODES and not self._is_scalar)):
+        if is_due and (self.deadline.passed or (self._count > MOST_NODES and not self._is_scalar)):
             raise TooLarge
 
     def _number(self) -> int:

@@ -17,9 +17,10 @@ from casewright.runtime.deadline import Deadline, backstop_for
 from casewright.runtime.json_worker import JsonWorker
 from casewright.runtime.work import WorkCounter, current_counter, spend
 
-_QUERY, _CONTEXT, _CHARACTER, _UNIT = 400, 5_000, 0.3, 0.4
-"""What each costs, in microseconds. The unit is that of Z3's `rlimit`."""
-_MOST_EFFORT = 2**32 - 1
+UNIT, _UNIT_OF_FLOATS = 0.3, 0.7
+"""What a unit of Z3's `rlimit` costs, in microseconds."""
+_QUERY, _CONTEXT, _CHARACTER = 600, 5_000, 0.2
+"""What each costs besides."""
 _OWNERS = itertools.count()
 
 
@@ -91,14 +92,12 @@ def check(script: str, terms: str, deadline: Deadline, *, series: int | None = 0
     Queries of one `series` share a context, which is quicker, but each answer may then depend on
     the earlier ones. A query of none starts afresh, and gets all of Z3's preprocessing.
     """
-    spend(_QUERY + _CHARACTER * len(script) + _CONTEXT * (series is None))
-    effort = min(int(deadline.remaining * 1e6 / _UNIT) + 1, _MOST_EFFORT)
-    answer = ask(["check", script, terms, effort, series], deadline)
-    spend(_UNIT * answer.effort)
-    return answer
+    spend(_CHARACTER * len(script) + _CONTEXT * (series is None))
+    unit = _UNIT_OF_FLOATS if "fp." in script else UNIT
+    return ask(["check", script, terms, deadline.affordable(unit), series], deadline, unit)
 
 
-def ask(request: list[object], deadline: Deadline) -> Answer:
+def ask(request: list[object], deadline: Deadline, unit: float = UNIT) -> Answer:
     """The answer of a worker to the name of a method and its arguments.
 
     Raises `InputError` if Z3 does not start.
@@ -106,6 +105,7 @@ def ask(request: list[object], deadline: Deadline) -> Answer:
     worker = _worker_of(counter := current_counter())
     answer, seconds = worker.ask(request, worker.owners[counter], backstop_for(deadline.remaining))
     counter.solver_seconds += seconds
+    spend(_QUERY + unit * answer.effort)
     if answer.verdict == "overrun":
         deadline.record_backstop()
     return answer

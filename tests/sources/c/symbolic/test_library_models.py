@@ -13,7 +13,6 @@ import pytest
 from casewright.core.machine.numbers import FLOAT64, MachineInteger
 from casewright.coverage.paths import deep_stack
 from casewright.runtime.deadline import Deadline
-from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.circuits.inputs import InputSolver
 from casewright.solve.smt.terms import Term
@@ -170,7 +169,7 @@ def test_model_agrees_with_compiled_function(
     (program, library), (body, samples, is_exact) = built, CASES[number]
     prototype = ctypes.CFUNCTYPE(*[ctypes.c_longlong] * 3)
     compiled: Callable[[int, int], int] = prototype((f"f{number}", library))
-    smt = InputBuilder(Deadline(600), WorkBudget(math.inf))
+    smt = InputBuilder(Deadline(math.inf))
     executor, solver = WithLibrary(program, smt), InputSolver(smt)
     a, b = smt.input(WORD, 0), smt.input(WORD, 0)
     pairs = [
@@ -211,6 +210,6 @@ def test_printing_that_can_store_has_no_model(tmp_path_factory: pytest.TempPathF
             return Returned(state, 0)
 
     program = read_unit(source).program
-    executor = Noting(program, InputBuilder(Deadline(600), WorkBudget(math.inf)))
+    executor = Noting(program, InputBuilder(Deadline(math.inf)))
     executor.inline(program.procedures["f"], [], executor.start())
     assert has_model == [False, False, False, True]

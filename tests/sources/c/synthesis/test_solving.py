@@ -8,7 +8,7 @@ import pytest
 
 from casewright.coverage.items import CoverageItem
 from casewright.model.c_scripts import CScript
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
 from casewright.sources.c.building.unit import Unit, read_unit
 from casewright.sources.c.synthesis import solving
@@ -105,8 +105,8 @@ def runner(unit: Unit) -> Iterator[Runner]:
         yield runner
 
 
-def ample() -> WorkBudget:
-    return WorkBudget.of_seconds(5)
+def ample() -> Deadline:
+    return Deadline(5)
 
 
 def goal_in(unit: Unit, function: str) -> CoverageItem:
@@ -116,9 +116,9 @@ def goal_in(unit: Unit, function: str) -> CoverageItem:
     return statement_item(function, "statement", len([*outline.body.walk()]) - 2)
 
 
-def reaching(unit: Unit, harness: Harness, function: str, budget: WorkBudget) -> list[CScript]:
+def reaching(unit: Unit, harness: Harness, function: str, deadline: Deadline) -> list[CScript]:
     shapes, wanted = harness.first_scripts(function), [goal_in(unit, function)]
-    return solving.scripts_reaching(unit, harness, shapes, wanted, budget)
+    return solving.scripts_reaching(unit, harness, shapes, wanted, deadline)
 
 
 @pytest.mark.parametrize("function", REACHABLE)
@@ -162,15 +162,15 @@ def test_large_code_is_entered_one_branch_at_a_time(tmp_path: Path) -> None:
 
 
 def test_endless_polling_costs_little(unit: Unit, harness: Harness, runner: Runner) -> None:
-    [script] = reaching(unit, harness, "waiting", budget := WorkBudget(1e6))
+    [script] = reaching(unit, harness, "waiting", deadline := Deadline(1))
     assert goal_in(unit, "waiting") in runner.run(script).coverage
-    assert budget.left > 0.95e6
+    assert deadline.remaining > 0.95
 
 
 def test_small_budget_ends_a_search_early(unit: Unit, harness: Harness) -> None:
-    whole = WorkBudget(1e6)
-    assert reaching(unit, harness, "crc", WorkBudget(1000, within=whole)) == []
-    assert whole.left > 0.99e6
+    whole = Deadline(1)
+    assert reaching(unit, harness, "crc", Deadline(0.001, within=whole)) == []
+    assert whole.remaining > 0.99
 
 
 def test_each_undefined_behaviour_is_brought_about(

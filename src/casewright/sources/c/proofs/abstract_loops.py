@@ -3,8 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from casewright.solve.smt.incremental import Allowance, Core, IncrementalSolver
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.incremental import Core, IncrementalSolver
 from casewright.solve.smt.intervals import IntervalBuilder
+from casewright.solve.smt.z3_process import UNIT
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.operands import nodes_in
 from casewright.sources.c.proofs.abstract_calls import CallAbstraction
@@ -31,9 +33,9 @@ _MOST_PLACES = 12
 class AbstractExecutor(CallAbstraction):
     """Unless it takes a sample, every real run in its context is among the symbolic ones."""
 
-    def __init__(self, facts: UnitFacts, plan: Plan, allowance: Allowance) -> None:
-        super().__init__(facts, IntervalBuilder(allowance.deadline), plan)
-        self.solver, self._allowance = IncrementalSolver(self.smt), allowance
+    def __init__(self, facts: UnitFacts, plan: Plan, deadline: Deadline) -> None:
+        super().__init__(facts, IntervalBuilder(deadline), plan)
+        self.solver, self._deadline = IncrementalSolver(self.smt), deadline
         self.candidates: dict[LoopSite, list[Invariant]] = {}
         """For each loop that was not unrolled."""
         self.has_long_loop = False
@@ -64,7 +66,7 @@ class AbstractExecutor(CallAbstraction):
         frame, events = self.frames[-1], len(self.events)
         waiting = {label: [*states] for label, states in frame.waiting.items()}
         discarded, size = self.discarded_terms, self.smt.size
-        least_work = self._allowance.work - _EFFORT
+        least_work = self._deadline.work_left - UNIT * _EFFORT
         state, ends, open_turns = State(start.guard, start.memory.copy()), list[State | None](), 1
         for turns in range(2, MOST_TURNS):
             if not self.is_affordable or self.smt.size > size + _MOST_TERMS:
@@ -78,11 +80,11 @@ class AbstractExecutor(CallAbstraction):
             if _close_in(gaps, self.gaps, is_exact=True):
                 continue
             if (open_turns := open_turns + 1) in OPEN_TURNS:
-                answer = self.solver.check(state.guard, [], [], self._allowance, _EFFORT)
+                answer = self.solver.check(state.guard, [], [], self._deadline, _EFFORT)
                 if isinstance(answer, Core):
                     self.events.append(LoopBound(site, turns))
                     return ends
-                if not answer or self._allowance.work < least_work:
+                if not answer or self._deadline.work_left < least_work:
                     break
             if open_turns == OPEN_TURNS[-1]:
                 is_bounded = _close_in(gaps, self.gaps, is_exact=False)

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from casewright.solve.smt.incremental import Allowance, Core, Model
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.incremental import Core, Model
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.program.instructions import Procedure
 from casewright.sources.c.proofs.abstract_loops import AbstractExecutor
@@ -159,7 +160,7 @@ class AbstractRun:
         self,
         term: Term,
         asked: Iterable[Term],
-        allowance: Allowance,
+        deadline: Deadline,
         effort: int,
         *,
         may_guess: bool = False,
@@ -171,7 +172,7 @@ class AbstractRun:
         asked = [self._time, *asked, *(v for _, _, v in self._violations), *(g for _, g in later)]
         while True:
             answer = self.executor.solver.check(
-                [term], [*self.premises()], asked, allowance, effort, may_guess=may_guess
+                [term], [*self.premises()], asked, deadline, effort, may_guess=may_guess
             )
             if not isinstance(answer, Model):
                 return answer
@@ -190,7 +191,7 @@ class AbstractRun:
             return False
         return any(goal.procedure in executor.graph.reached(each) for each in executor.skipped)
 
-    def refute(self, goal: Goal, allowance: Allowance, effort: int = EFFORT) -> Core | bool | None:
+    def refute(self, goal: Goal, deadline: Deadline, effort: int = EFFORT) -> Core | bool | None:
         """The premises that rule a goal out, False if it can be met, or None if that is unknown."""
         if goal in self.witnessed:
             return False
@@ -206,7 +207,7 @@ class AbstractRun:
         ]
         is_hard = any(all(hard <= each for each in needs) for hard in self._undecided)
         effort = effort // 16 if is_hard else effort
-        answer = self.find(term, [*asked, *(test.truth for _, test in tests)], allowance, effort)
+        answer = self.find(term, [*asked, *(test.truth for _, test in tests)], deadline, effort)
         if answer is None:
             self._undecided.append(set.intersection(*needs))
         if not isinstance(answer, Found):

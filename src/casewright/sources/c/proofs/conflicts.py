@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple, cast
 
-from casewright.solve.smt.incremental import Allowance, Core
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.incremental import Core
 from casewright.solve.smt.terms import Term, TermNode
 from casewright.sources.c.proofs.abstract_run import EFFORT, AbstractRun, Occurrence
 from casewright.sources.c.proofs.events import Defined, Inductive, Premise, Test
@@ -43,7 +44,7 @@ class Conflict(NamedTuple):
 
 
 def _minimal(
-    run: AbstractRun, fact: Term, assumptions: Sequence[Term], allowance: Allowance
+    run: AbstractRun, fact: Term, assumptions: Sequence[Term], deadline: Deadline
 ) -> list[Term]:
     """The assumptions that are needed to rule a fact out. The later ones are preferred."""
     needed = [*assumptions]
@@ -51,7 +52,7 @@ def _minimal(
         if tried is None or tried in needed:
             others = [each for each in needed if each is not tried]
             effort = EFFORT if tried is None else _EFFORT_TO_DROP
-            answer = run.executor.solver.check([fact], others, [], allowance, effort)
+            answer = run.executor.solver.check([fact], others, [], deadline, effort)
             if isinstance(answer, Core):
                 needed = answer.assumptions
             elif not answer:
@@ -59,13 +60,13 @@ def _minimal(
     return needed
 
 
-def support_of(run: AbstractRun, premise: Inductive, allowance: Allowance) -> list[Premise]:
+def support_of(run: AbstractRun, premise: Inductive, deadline: Deadline) -> list[Premise]:
     """The other premises that a run needs to keep an invariant."""
     checks = (each for each in run.points if each[1].is_check and each[1].scope == premise.scope)
     broken = run.smt.any_(breaking(run, *each, [premise.invariant]) for each in checks)
     premises = run.premises()
     order = sorted(premises, key=lambda term: (premises[term] == premise, _rank(premises[term])))
-    return [premises[term] for term in _minimal(run, broken, order, allowance)]
+    return [premises[term] for term in _minimal(run, broken, order, deadline)]
 
 
 def _rank(premise: Premise) -> int:
@@ -122,12 +123,12 @@ class ConflictFinder:
             conjuncts.append(smt.implies(self._switches[Outcome.of(test, value)], literal))
         return self._run.at(occurrence.time, *conjuncts)
 
-    def conflict(self, premises: Iterable[Term], allowance: Allowance) -> Conflict:
+    def conflict(self, premises: Iterable[Term], deadline: Deadline) -> Conflict:
         """`premises` are enough to rule the goal out."""
         run, named = self._run, self._run.premises()
         relaxed = self._smt.any_(map(self._relaxed_occurrence, self._occurrences))
         order = sorted(premises, key=lambda term: _rank(named[term]))
-        needed = _minimal(run, relaxed, [*order, *self._switches.values()], allowance)
+        needed = _minimal(run, relaxed, [*order, *self._switches.values()], deadline)
         self._kept = {outcome for outcome, switch in self._switches.items() if switch in needed}
         outcomes = _one_of(map(self._occurrence_needs, self._occurrences))
         return Conflict(outcomes, [named[term] for term in needed if term in named])

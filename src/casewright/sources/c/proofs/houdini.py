@@ -6,9 +6,11 @@ It is Houdini (Flanagan and Leino, 2001), over the loops of a run and the static
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 
-from casewright.solve.smt.incremental import Allowance, Core
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.incremental import Core
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term
+from casewright.solve.smt.z3_process import UNIT
 from casewright.sources.c.proofs.abstract_run import EFFORT, AbstractRun, Found
 from casewright.sources.c.proofs.events import InvariantPoint
 from casewright.sources.c.proofs.invariants import Atom, Invariant, strongest
@@ -17,21 +19,21 @@ from casewright.sources.c.proofs.places import Place
 Checks = Sequence[tuple[int, InvariantPoint]]
 
 
-def settle_state(writers: Sequence[AbstractRun], allowance: Allowance) -> None:
+def settle_state(writers: Sequence[AbstractRun], deadline: Deadline) -> None:
     """Drop the shared candidates that an outside call of one of these functions can break."""
     count = None
     while writers and count != (count := len(writers[0].invariants[None])):
         for run in writers:
-            _weaken(run, [(time, each) for time, each in run.points if each.is_check], allowance)
+            _weaken(run, [(time, each) for time, each in run.points if each.is_check], deadline)
     for run in writers:
         run.are_loops_settled = True
 
 
-def settle_loops(run: AbstractRun, allowance: Allowance) -> None:
+def settle_loops(run: AbstractRun, deadline: Deadline) -> None:
     """Drop the candidates that a run's loops can break. The static state must be settled."""
     if not run.are_loops_settled:
         _weaken(
-            run, [(t, each) for t, each in run.points if each.is_check and each.scope], allowance
+            run, [(t, each) for t, each in run.points if each.is_check and each.scope], deadline
         )
         run.are_loops_settled = True
 
@@ -44,7 +46,7 @@ def breaking(
     return run.at(time, run.reached(point.guard), run.smt.not_(holds))
 
 
-def _weaken(run: AbstractRun, checks: Checks, allowance: Allowance) -> None:
+def _weaken(run: AbstractRun, checks: Checks, deadline: Deadline) -> None:
     asked = [
         term for _, each in checks for term in (run.reached(each.guard), *each.values.values())
     ]
@@ -52,8 +54,8 @@ def _weaken(run: AbstractRun, checks: Checks, allowance: Allowance) -> None:
     while True:
         current = {scope: strongest(each) for scope, each in run.invariants.items()}
         broken = (breaking(run, time, each, current[each.scope]) for time, each in checks)
-        effort = min(EFFORT, allowance.work // 2)
-        found = run.find(run.smt.any_(broken), asked, allowance, effort, may_guess=may_guess)
+        effort = deadline.affordable(2 * UNIT, EFFORT)  # Half of what is left.
+        found = run.find(run.smt.any_(broken), asked, deadline, effort, may_guess=may_guess)
         if isinstance(found, Core):
             return
         if not found:

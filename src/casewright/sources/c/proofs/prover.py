@@ -1,14 +1,13 @@
 """Answers the questions that commands ask about one unit."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal, cast
 
 from casewright.coverage.paths import deep_stack
-from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.incremental import Allowance, Core
+from casewright.runtime.deadline import Deadline, WorkAccount
+from casewright.solve.smt.incremental import Core
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure
@@ -28,8 +27,8 @@ from casewright.sources.c.proofs.reasons import NO_PATH, Reason, Refutation, unr
 from casewright.sources.c.proofs.runs import GIVING_UP, Runs
 from casewright.sources.c.proofs.wording import Quote, Wording
 
-_WORK_A_SECOND = 1_000_000
-"""For each second of the limit. A core does several times as much, so the clock seldom counts."""
+_LOCAL, _PRECISE, _REASON, _STATE = 0.15, 0.3, 0.3, 0.6
+"""The shares of the limit that each function gets, and that the static data of a unit gets once."""
 _MOST_CALLER_LEVELS = 4
 _MOST_FUNCTIONS = 20
 _SAMPLE_EFFORT = 300_000
@@ -46,8 +45,8 @@ class Prover:
         self._procedures = unit.program.procedures
         self._witnessed = Witnessed()
         self._reasons: dict[Goal, str | None] = {}
-        self._left: dict[tuple[str, str], tuple[int, float]] = {}
-        """The work and the seconds that each function has left for each purpose."""
+        self._accounts: dict[tuple[str, str], WorkAccount] = {}
+        """The work that each function has left for each purpose."""
         self._cut_short: set[str] = set()
 
     @cached_property
@@ -61,7 +60,7 @@ class Prover:
     @cached_property
     def _precise_share(self) -> float:
         """In a large unit, contexts cost the most and prove the least."""
-        return max(0.2, min(1, _MOST_FUNCTIONS / len(self._facts.graph.procedures)))
+        return _PRECISE * max(0.2, min(1, _MOST_FUNCTIONS / len(self._facts.graph.procedures)))
 
     def note_vector(self, function: str, decision: int, vector: str) -> None:
         """Learn that a run has given a vector, so that no time is spent on what that shows."""
@@ -86,7 +85,8 @@ class Prover:
 
     def ran_out_alone(self, function: str) -> bool:
         """Whether it did so even for the function's own text, without callers or static data."""
-        return self.ran_out(function) and min(self._left.get((function, "local"), (1, 1))) <= 0
+        local = self._accounts.get((function, "local"))
+        return self.ran_out(function) and local is not None and not local.remaining
 
     def why_undecided(self, function: str) -> str:
         """What was tried in the search for proofs about a function."""
@@ -110,12 +110,9 @@ class Prover:
         values = ((at, letter == "T") for at, letter in enumerate(vector) if letter in "TF")
         return Outcomes(self._procedures[function], decision, frozenset(values))
 
-    @contextmanager
-    def _allowance(self, function: str, purpose: str, share: float = 1) -> Iterator[Allowance]:
-        whole = int(share * self._seconds * _WORK_A_SECOND), self._seconds
-        work, seconds = self._left.get((function, purpose), whole)
-        yield (allowance := Allowance(work, Deadline(seconds)))
-        self._left[function, purpose] = allowance.work, allowance.deadline.remaining
+    def _drawn(self, function: str, purpose: str, share: float) -> AbstractContextManager[Deadline]:
+        account = WorkAccount(share * self._seconds)
+        return self._accounts.setdefault((function, purpose), account).drawn()
 
     def _against(self, goal: Goal) -> str | None:
         if goal in self._witnessed or (isinstance(goal, Outcomes) and not goal.values):
@@ -135,21 +132,20 @@ class Prover:
             return None
         if known := self._follows_from_others(goal):
             return known
-        with self._allowance(name, "local", 0.5) as allowance:
-            local = self._refutation(goal, Plan(procedure, Context.LOCAL), allowance)
+        with self._drawn(name, "local", _LOCAL) as deadline:
+            local = self._refutation(goal, Plan(procedure, Context.LOCAL), deadline)
         refutations = [local] if local else None
         if (
             not local
             and not self._is_self_contained(procedure)
             and not self._is_unconditional(goal)
         ):
-            with self._allowance(name, "precise", self._precise_share) as allowance:
-                refutations = self._in_every_call(goal, procedure, [], allowance)
+            with self._drawn(name, "precise", self._precise_share) as deadline:
+                refutations = self._in_every_call(goal, procedure, [], deadline)
         if refutations is None:
             return None
-        with self._allowance(name, "reason") as allowance:
-            allowance.deadline = Deadline(self._seconds)
-            reason = Reason(self._facts, self._wording, self._runs.writers or (), allowance)
+        with self._drawn(name, "reason", _REASON) as deadline:
+            reason = Reason(self._facts, self._wording, self._runs.writers or (), deadline)
             return reason.against(goal, [*{each.run: each for each in refutations}.values()])
 
     def _follows_from_others(self, goal: Goal) -> str | None:
@@ -200,7 +196,7 @@ class Prover:
         return bool(self._facts.state_near(self._facts.graph.effects(procedure).used))
 
     def _in_every_call(
-        self, goal: Goal, root: Procedure, callees: list[Procedure], allowance: Allowance
+        self, goal: Goal, root: Procedure, callees: list[Procedure], deadline: Deadline
     ) -> list[Refutation] | None:
         """Refutations that cover every call of `root`, by which `callees` lead to the goal."""
         facts, callers = self._facts, self._facts.graph.callers(root)
@@ -208,7 +204,7 @@ class Prover:
         knows_more = self._uses_state(root) or root.name in self._unit.preconditions
         through = frozenset(each for each in callees if facts.graph.is_large(each, root))
         if callers or not knows_more or facts.is_shared(root):
-            if alone := self._refutation(goal, Plan(root, Context.ANY_CALL, through), allowance):
+            if alone := self._refutation(goal, Plan(root, Context.ANY_CALL, through), deadline):
                 return [alone]
             if facts.is_shared(root) or (is_entry and not knows_more):
                 return None
@@ -217,37 +213,37 @@ class Prover:
         refutations: list[Refutation] = []
         if is_entry:
             plan = Plan(root, Context.OUTSIDE_CALL, through)
-            if not (outside := self._refutation(goal, plan, allowance)):
+            if not (outside := self._refutation(goal, plan, deadline)):
                 return None
             refutations.append(outside)
         for caller in callers:
-            if not (inside := self._in_every_call(goal, caller, [root, *callees], allowance)):
+            if not (inside := self._in_every_call(goal, caller, [root, *callees], deadline)):
                 return None
             refutations += inside
         return refutations
 
-    def _refutation(self, goal: Goal, plan: Plan, allowance: Allowance) -> Refutation | None:
+    def _refutation(self, goal: Goal, plan: Plan, deadline: Deadline) -> Refutation | None:
         """That the goal is not met in any of the calls that a plan covers."""
         runs, graph, root = self._runs, self._facts.graph, plan.root
         if plan.context is Context.OUTSIDE_CALL and runs.writers is None and self._uses_state(root):
-            with self._allowance("", "state", 2) as shared:
+            with self._drawn("", "state", _STATE) as shared:
                 runs.settle_state(shared)
         if plan.context is not Context.LOCAL and graph.effects(root).has_loop:
-            sample = runs.of(plan._replace(is_sample=True, unrolls_long_loops=False), allowance)
+            sample = runs.of(plan._replace(is_sample=True, unrolls_long_loops=False), deadline)
             if sample and (
-                sample.hides(goal) or sample.refute(goal, allowance, _SAMPLE_EFFORT) is False
+                sample.hides(goal) or sample.refute(goal, deadline, _SAMPLE_EFFORT) is False
             ):
                 return None
         answer = None
-        if run := runs.of(plan, allowance):
+        if run := runs.of(plan, deadline):
             if run.hides(goal):
                 return None
             if run.term_of(goal) is not False:
-                settle_loops(run, allowance)
-            if isinstance(answer := run.refute(goal, allowance), Core):
+                settle_loops(run, deadline)
+            if isinstance(answer := run.refute(goal, deadline), Core):
                 return Refutation(run, answer)
             if run.executor.has_long_loop and not plan.unrolls_long_loops:
-                return self._refutation(goal, plan._replace(unrolls_long_loops=True), allowance)
+                return self._refutation(goal, plan._replace(unrolls_long_loops=True), deadline)
         if answer is None:
             self._cut_short.add(goal.procedure.name)
         return None

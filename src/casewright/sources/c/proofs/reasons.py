@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from casewright.core.values import listed
-from casewright.solve.smt.incremental import Allowance, Core
+from casewright.runtime.deadline import Deadline
+from casewright.solve.smt.incremental import Core
 from casewright.sources.c.program import instructions as ir
 from casewright.sources.c.program.instructions import Procedure, Variable
 from casewright.sources.c.program.operands import named_callee
@@ -41,10 +42,10 @@ class Reason:
         facts: UnitFacts,
         wording: Wording,
         writers: Sequence[AbstractRun],
-        allowance: Allowance,
+        deadline: Deadline,
     ) -> None:
         self._facts, self._wording = facts, wording
-        self._writers, self._allowance = writers, allowance
+        self._writers, self._deadline = writers, deadline
         self._premises: dict[Premise, None] = {}
         self._bounds: dict[LoopBound, None] = {}
         self._unchanged: dict[Variable, None] = {}
@@ -95,8 +96,8 @@ class Reason:
             self._premises[premise] = None
             if isinstance(premise, Inductive):
                 for keeper in [run] if premise.scope else self._writers:
-                    keeper.smt.deadline = self._allowance.deadline
-                    self._add(keeper, support_of(keeper, premise, self._allowance))
+                    keeper.smt.deadline = self._deadline
+                    self._add(keeper, support_of(keeper, premise, self._deadline))
                     for place in places_of([premise.invariant]):
                         self._not_calling_back |= keeper.executor.kept.get(
                             place.extent.variable, {}
@@ -107,7 +108,7 @@ class Reason:
         if not (occurrences := run.occurrences(goal)):
             return unreached(goal, self._unreached(run, goal))
         outcomes, premises = ConflictFinder(run, occurrences).conflict(
-            core.assumptions, self._allowance
+            core.assumptions, self._deadline
         )
         self._add(run, premises)
         before = run.events[: occurrences[-1].time]

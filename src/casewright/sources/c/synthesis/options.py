@@ -1,9 +1,10 @@
 """The options with which the tests of C functions are generated."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline, WorkAccount
 
 _USUAL_SECONDS = 10
 _LEAST_SHARES = 2
@@ -26,21 +27,22 @@ class SynthesisOptions:
         """A number of runs, given what it is under the usual time limit."""
         return max(1, round(usual * self.seconds / _USUAL_SECONDS))
 
-    def work(self, share: float) -> WorkBudget:
+    def deadline(self, share: float) -> Deadline:
         """A share of one function's time limit, for the solver."""
-        return WorkBudget.of_seconds(share * self.seconds)
+        return Deadline(share * self.seconds)
 
     def pool(self, share: float, functions: int) -> "WorkPool":
         """The same for each function of a file. Few need it all, so they get half between them."""
-        return WorkPool(self.work(share).left, self.work(share * max(_LEAST_SHARES, functions / 2)))
+        for_one = share * self.seconds
+        return WorkPool(for_one, WorkAccount(for_one * max(_LEAST_SHARES, functions / 2)))
 
 
 @dataclass(frozen=True)
 class WorkPool:
     most_for_one: float
-    whole: WorkBudget
+    whole: WorkAccount
 
-    def budget(self, waiting: int) -> WorkBudget:
-        """That of the next function, if so many still need one."""
-        fair = self.whole.left * _GREED / max(waiting, _GREED)
-        return WorkBudget(min(fair, self.most_for_one), within=self.whole)
+    def drawn(self, waiting: int) -> AbstractContextManager[Deadline]:
+        """The deadline of the next function, if so many still need one."""
+        fair = self.whole.remaining * _GREED / max(waiting, _GREED)
+        return self.whole.drawn(min(fair, self.most_for_one))

@@ -165,21 +165,25 @@ class Searches:
         if not (wanted := self._wanted(scope)):
             return
         later = self._in_order[self._in_order.index(scope) :]
-        budget = self._pools[share].budget(sum(map(self._is_open, later)))
+        waiting = sum(map(self._is_open, later))
         unit, solved = self._file.host, self._solved[scope]
         shapes = [shape for shape in self.shapes(scope.name, wanted) if shape not in solved]
         solved += shapes
-        for shape in shapes:
-            if not (wanted := self._wanted(scope)) or not budget.left:
-                return
-            part = budget.share(1 if shape is shapes[-1] else 0.7)
-            for script in solving.scripts_reaching(unit, self.harness, [shape], wanted, part):
-                self.inputs.add(script)
+        with self._pools[share].drawn(waiting) as deadline:
+            for shape in shapes:
+                if not (wanted := self._wanted(scope)) or not deadline.work_left:
+                    return
+                part = deadline.share(1 if shape is shapes[-1] else 0.7)
+                for script in solving.scripts_reaching(unit, self.harness, [shape], wanted, part):
+                    self.inputs.add(script)
 
     def _find_reads(self, scope: ParsedScope) -> None:
         if wanted := self._wanted(scope):
-            shapes, budget = self.shapes(scope.name, wanted), self._options.work(_FINDING_READS)
-            needed = solving.changing_reads(self._file.host, self.harness, shapes, wanted, budget)
+            shapes, deadline = (
+                self.shapes(scope.name, wanted),
+                self._options.deadline(_FINDING_READS),
+            )
+            needed = solving.changing_reads(self._file.host, self.harness, shapes, wanted, deadline)
             quote = quoting(self._file.host)
             self._reads |= {item: described(reads, quote) for item, reads in needed.items()}
 
@@ -187,8 +191,8 @@ class Searches:
         """Run what the solver expects to have undefined behaviour, so that it becomes a finding."""
         plain = self.harness.first_scripts(scope.name)[:1]
         shapes = [script for script in plain if script.calls[-1].function == scope.name]
-        budget = self._options.work(_FINDING_FAULTS)
-        found = solving.undefined_scripts(self._file.host, self.harness, shapes, budget)
+        deadline = self._options.deadline(_FINDING_FAULTS)
+        found = solving.undefined_scripts(self._file.host, self.harness, shapes, deadline)
         for script in found.values():
             self.inputs.add(script)
 

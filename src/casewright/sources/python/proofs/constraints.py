@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from casewright.core.expressions import Const, Expr, Not, Var, constants_in, names_in
 from casewright.core.types import Boolean, Scalar, close_texts
-from casewright.runtime.deadline import Deadline
+from casewright.runtime.deadline import WorkAccount
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.scalar import ScalarProblem
 
@@ -39,8 +39,8 @@ class Premise(NamedTuple):
 class ConstraintSystem:
     """Unknowns and their definitions, which can always be met and so never cause a conflict."""
 
-    def __init__(self, deadline: Deadline) -> None:
-        self._deadline = deadline
+    def __init__(self, seconds: float) -> None:
+        self._account = WorkAccount(seconds)
         self._types: dict[str, Scalar] = {}
         self._definitions: dict[str, Expr] = {}
         self._premises: dict[str, Premise] = {}
@@ -95,7 +95,8 @@ class ConstraintSystem:
         exprs += [self._definitions[name] for name in names if name in self._definitions]
         types = {name: self._types[name] for name in names} or {"u": Boolean()}
         problem = ScalarProblem(close_texts(types, constants_in(*exprs)))
-        answer = problem.solve(exprs, Deadline(min(_QUERY_SECONDS, self._deadline.remaining)))
+        with self._account.drawn(_QUERY_SECONDS) as deadline:
+            answer = problem.solve(exprs, deadline)
         self.undecided |= answer is NoValues.UNKNOWN
         return answer is NoValues.IMPOSSIBLE
 

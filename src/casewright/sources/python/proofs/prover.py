@@ -6,7 +6,6 @@ from functools import cache
 
 from casewright.core.values import listed
 from casewright.coverage.paths import Route
-from casewright.runtime.deadline import Deadline
 from casewright.sources.python.proofs.constraints import (
     Constraint,
     ConstraintSystem,
@@ -29,7 +28,7 @@ class PythonProver:
         seconds: float,
         preconditions: Sequence[ast.expr],
     ) -> None:
-        self._system = ConstraintSystem(Deadline(seconds))
+        self._system = ConstraintSystem(seconds)
         self._execution = SymbolicExecution(function, names, self._system, preconditions)
         self._literal = cache(self._condition_is)
         self.against_vector = cache(self._against_vector)

@@ -11,7 +11,7 @@ from casewright.coverage.items import CoverageItem, goal_of, items_in
 from casewright.coverage.outline import ParsedScope
 from casewright.model.c_scripts import CScript, reused_results
 from casewright.model.suites import Status
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.synthesis.candidates import Candidates
@@ -58,7 +58,8 @@ class MutantSearch:
         pool = self._options.pool(_SOLVING, len(mutants))
         for done, scope in enumerate(waiting):
             with contained(self._file, scope, _STEP):
-                self._solve(scope, mutants[scope], schema(), pool.budget(len(waiting) - done))
+                with pool.drawn(len(waiting) - done) as deadline:
+                    self._solve(scope, mutants[scope], schema(), deadline)
                 self._try_changes(scope, mutants[scope])
             self._options.advance(0.15 * len(mutants) / len(waiting))
 
@@ -107,12 +108,12 @@ class MutantSearch:
             self._try(script, self._survivors(mutants))
 
     def _solve(
-        self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit, budget: WorkBudget
+        self, scope: ParsedScope, mutants: Sequence[CMutant], schema: Unit, deadline: Deadline
     ) -> None:
         searches, left = self._searches, self._likeliest_first(scope, self._survivors(mutants))
         [shape, *_] = searches.shapes(scope.name, frozenset().union(*(m.reached_by for m in left)))
         numbers = [mutant.number for mutant in left]
-        answers = scripts_distinguishing(schema, searches.harness, [shape], numbers, budget)
+        answers = scripts_distinguishing(schema, searches.harness, [shape], numbers, deadline)
         subject = self._unit.program.procedures[scope.name]
         if subject.is_external and not searches.harness.interface.sharing_state(subject):
             self._hopeless.update(m for m in left if answers[m.number] is NoValues.IMPOSSIBLE)

@@ -1,6 +1,6 @@
 """Keeps the shape of a script, and solves for its numbers.
 
-Each search takes scripts as shapes, which it tries in turn, and a `WorkBudget`. What it finds is a
+Each search takes scripts as shapes, which it tries in turn, and a `Deadline`. What it finds is a
 guess until it is replayed on compiled code.
 """
 

@@ -8,7 +8,7 @@ from typing import Generic
 
 from casewright.coverage.paths import deep_stack
 from casewright.model.c_scripts import CScript
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.terms import TooLarge, Unsupported
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.program import instructions as ir
@@ -36,12 +36,12 @@ class BoundedSearch(ABC, Generic[Key]):
     fallback = NARROW
     """The bounds for code that is too much for the usual ones."""
 
-    def __init__(self, unit: Unit, harness: Harness, budget: WorkBudget) -> None:
-        self._unit, self._harness, self._budget = unit, harness, budget
+    def __init__(self, unit: Unit, harness: Harness, deadline: Deadline) -> None:
+        self._unit, self._harness, self._deadline = unit, harness, deadline
         self.scripts: list[CScript] = []
         self.met: dict[Key, CScript] = {}
         self.gave_up = False
-        """Whether some bounds were too much for the budget."""
+        """Whether some bounds were too much for the time."""
 
     @abstractmethod
     def solve(self, problem: Problem) -> Iterable[Found[Key]]:
@@ -95,15 +95,15 @@ class BoundedSearch(ABC, Generic[Key]):
     def _attempt(self, shape: CScript, bounds: Bounds, share: float = _ATTEMPT_SHARE) -> _Outcome:
         if self.is_done():
             return _Outcome.EXHAUSTIVE
-        budget = self._budget.share(share)
+        deadline = self._deadline.share(share)
         with deep_stack(), suppress(TooLarge, Unsupported, RecursionError):
-            if budget.left:
-                problem = Problem(self._unit, self._harness, shape, bounds, budget)
+            if deadline.work_left:
+                problem = Problem(self._unit, self._harness, shape, bounds, deadline)
                 for script, keys in self.solve(problem):
                     self.scripts.append(script)
                     self.met |= dict.fromkeys(keys, script)
                 self.gave_up |= problem.has_unanswered
-                if budget.left and not problem.was_too_hard:
+                if deadline.work_left and not problem.was_too_hard:
                     return _Outcome.BOUNDED if problem.was_bounded else _Outcome.EXHAUSTIVE
         self.gave_up = True
         return _Outcome.TOO_HARD
@@ -113,9 +113,9 @@ class SearchForKeys(BoundedSearch[Key], ABC):
     """A search whose goals are known from the start."""
 
     def __init__(
-        self, unit: Unit, harness: Harness, wanted: Sequence[Key], budget: WorkBudget
+        self, unit: Unit, harness: Harness, wanted: Sequence[Key], deadline: Deadline
     ) -> None:
-        super().__init__(unit, harness, budget)
+        super().__init__(unit, harness, deadline)
         self._wanted = wanted
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from casewright.coverage.items import CoverageItem
 from casewright.model.c_scripts import CScript
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.intervals import IntervalBuilder
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.building.unit import Unit
@@ -34,10 +34,10 @@ def scripts_reaching(
     harness: Harness,
     shapes: Iterable[CScript],
     wanted: Iterable[CoverageItem],
-    budget: WorkBudget,
+    deadline: Deadline,
 ) -> list[CScript]:
     """Few scripts that cover wanted items, with no undefined behaviour."""
-    (search := CoverageSearch(unit, harness, sorted(wanted), budget)).explore(shapes)
+    (search := CoverageSearch(unit, harness, sorted(wanted), deadline)).explore(shapes)
     return search.scripts
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.model.c_scripts import CScript
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.building import preconditions
@@ -44,10 +44,12 @@ class _MutantSearch(SearchForKeys[int]):
     def solve(self, problem: Problem) -> Iterator[Found[int]]:
         pending = self.open
         original = problem.execute(ScriptExecutor, {MUTANT_SWITCH: 0})
-        while pending and original.end and problem.budget.left:
+        while pending and original.end and problem.deadline.work_left:
             goals: dict[int, Term] = {}
-            reserve = problem.budget.left / 2
-            while pending and len(goals) < _MUTANTS_AT_ONCE and problem.budget.left > reserve:
+            reserve = problem.deadline.work_left / 2
+            while (
+                pending and len(goals) < _MUTANTS_AT_ONCE and problem.deadline.work_left > reserve
+            ):
                 mutant = problem.execute(
                     ScriptExecutor, {MUTANT_SWITCH: (number := pending.pop(0))}
                 )
@@ -62,7 +64,7 @@ def scripts_distinguishing(
     harness: Harness,
     shapes: Iterable[CScript],
     mutants: Sequence[int],
-    budget: WorkBudget,
+    deadline: Deadline,
 ) -> dict[int, CScript | NoValues]:
     """For each mutant, a test in which it gives other results, outputs or calls of stubs.
 
@@ -70,6 +72,6 @@ def scripts_distinguishing(
     comparison or limit has boundary values where they decide. `IMPOSSIBLE` means that there is
     none of these shapes within the bounds, which proves no equivalence.
     """
-    (search := _MutantSearch(schema, harness, mutants, budget)).explore(shapes)
+    (search := _MutantSearch(schema, harness, mutants, deadline)).explore(shapes)
     otherwise = NoValues.UNKNOWN if search.gave_up else NoValues.IMPOSSIBLE
     return {number: search.met.get(number, otherwise) for number in mutants}

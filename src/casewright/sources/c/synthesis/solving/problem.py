@@ -6,7 +6,6 @@ from typing import Generic, NamedTuple, TypeVar
 
 from casewright.model.c_scripts import CScript
 from casewright.runtime.deadline import Deadline
-from casewright.runtime.work_budget import WorkBudget
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.circuits.inputs import InputSolver, Solution
 from casewright.solve.smt.answers import NoValues
@@ -21,7 +20,6 @@ from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScrip
 
 _LEAST_SHARE = 0.3
 """Of the work that is left, for a hard goal."""
-_LONGEST_SECONDS = 3600
 Key = TypeVar("Key")
 AnyExecutor = TypeVar("AnyExecutor", bound=ScriptExecutor)
 
@@ -43,10 +41,10 @@ class Execution(NamedTuple, Generic[AnyExecutor]):
 
 class Problem:
     def __init__(
-        self, unit: Unit, harness: Harness, script: CScript, bounds: Bounds, budget: WorkBudget
+        self, unit: Unit, harness: Harness, script: CScript, bounds: Bounds, deadline: Deadline
     ) -> None:
-        self._unit, self.budget = unit, budget
-        self.smt = InputBuilder(Deadline(_LONGEST_SECONDS), budget)
+        self._unit, self.deadline = unit, deadline
+        self.smt = InputBuilder(deadline)
         self.script = SymbolicScript(script, harness, self.smt, bounds)
         self.solver = InputSolver(self.smt)
         self._ran_out = False
@@ -72,7 +70,7 @@ class Problem:
 
     def solution(self, facts: Sequence[Term], share: float) -> Solution | None:
         """Inputs for the facts, if some are found with a share of the work that is left."""
-        answer = self.solver.solve(facts, self.budget.left * share)
+        answer = self.solver.solve(facts, self.deadline.work_left * share)
         self.was_too_hard |= answer is NoValues.UNKNOWN
         return None if isinstance(answer, NoValues) else answer
 
@@ -95,7 +93,9 @@ class Problem:
                 if key not in unmet:
                     continue
                 share = max(1 / len(unmet), _LEAST_SHARE)
-                work = 2 * QUICK_QUERY if is_quick else min(self.budget.left * share, most_work)
+                work = (
+                    2 * QUICK_QUERY if is_quick else min(self.deadline.work_left * share, most_work)
+                )
                 answer = self.solver.solve([*facts, unmet[key]], work)
                 if answer is NoValues.IMPOSSIBLE:
                     del unmet[key]

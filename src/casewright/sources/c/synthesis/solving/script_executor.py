@@ -5,6 +5,7 @@ from itertools import count
 from typing import cast
 
 from casewright.model.c_types import PointerType
+from casewright.runtime.work import spend
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.circuits.inputs import InputSolver
 from casewright.solve.smt.terms import Term
@@ -23,7 +24,7 @@ from casewright.sources.c.synthesis.solving.symbolic_script import SymbolicScrip
 from casewright.sources.c.synthesis.solving.symbolic_stubs import SymbolicStubs
 
 _INSTRUCTION = 12
-"""Its cost in a `WorkBudget`, without that of its terms."""
+"""Its cost in microseconds, without that of its terms."""
 _DEEPEST = 40
 _FIRST_ADDRESS, _ADDRESS_STEP = 0x6000_0000, 0x2_0000
 _MOST_TURNS = 1100
@@ -33,7 +34,7 @@ _MOST_TURNS = 1100
 class ScriptExecutor(Executor):
     """It follows only runs that a test can have. A volatile object keeps what was stored in it.
 
-    It leaves part of the budget for the queries.
+    It leaves part of the work for the queries.
     """
 
     def __init__(
@@ -42,10 +43,10 @@ class ScriptExecutor(Executor):
         super().__init__(unit.program, smt)
         self._unit, self._script, self._solver = unit, script, solver
         self._own_run = solver.preferred() if script.bounds.is_concolic else None
-        self._budget, self._reserve = smt.budget, smt.budget.left / 2
+        self._deadline, self._reserve = smt.deadline, smt.deadline.work_left / 2
         self._least_reserve = self._reserve / 3
         self.ran_out = False
-        """Whether the budget has ended the execution."""
+        """Whether the deadline has ended the execution."""
         self.memory = ScriptMemory(script, self)
         self.stubs = SymbolicStubs(script.draft, self.memory, self)
         self.preconditions: list[Term] = []
@@ -128,10 +129,10 @@ class ScriptExecutor(Executor):
     # Bounds
 
     def execute(self, instruction: ir.Instruction, state: State) -> State | None:
-        self._budget.spend(_INSTRUCTION)
+        spend(_INSTRUCTION)
         if not (state.guard or self.ran_out):  # Narrower bounds would not save what every run does.
-            self._reserve = max(self._budget.left / 2, self._least_reserve)
-        self.ran_out |= self._budget.left <= self._reserve
+            self._reserve = max(self._deadline.work_left / 2, self._least_reserve)
+        self.ran_out |= self._deadline.work_left <= self._reserve
         if not self.ran_out:
             after = super().execute(instruction, state)
             if not (isinstance(instruction, ir.StatementProbe) and self._has_strayed(state)):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from casewright.model.c_scripts import CScript
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.smt.terms import Term
 from casewright.sources.c.building.unit import Unit
 from casewright.sources.c.symbolic.trace import Requirement
@@ -44,8 +44,8 @@ class _UndefinedSearch(BoundedSearch[UndefinedBehaviour]):
 
 
 def undefined_scripts(
-    unit: Unit, harness: Harness, shapes: Iterable[CScript], budget: WorkBudget
+    unit: Unit, harness: Harness, shapes: Iterable[CScript], deadline: Deadline
 ) -> dict[UndefinedBehaviour, CScript]:
     """A script for each place where undefined behaviour can start, within the preconditions."""
-    (search := _UndefinedSearch(unit, harness, budget)).explore(shapes)
+    (search := _UndefinedSearch(unit, harness, deadline)).explore(shapes)
     return search.met

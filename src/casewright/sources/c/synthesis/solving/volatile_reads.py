@@ -12,7 +12,7 @@ from typing import NamedTuple, cast
 from casewright.coverage.items import CoverageItem
 from casewright.model.c_scripts import CScript
 from casewright.model.c_types import IntegerType
-from casewright.runtime.work_budget import WorkBudget
+from casewright.runtime.deadline import Deadline
 from casewright.solve.circuits.blasting import InputBuilder
 from casewright.solve.circuits.inputs import Solution
 from casewright.solve.smt.answers import NoValues
@@ -102,7 +102,7 @@ class _ReadSearch(SearchForKeys[CoverageItem]):
         smt, unchanged = problem.smt, [each.is_unchanged for each in executor.reads]
         for item, ways in occurrences(smt, executor.trace, self.open if unchanged else ()).items():
             facts = [*is_test, smt.any_(term for _, term in ways)]
-            work = problem.budget.left * _QUERY_SHARE
+            work = problem.deadline.work_left * _QUERY_SHARE
             if solution := problem.solution(facts, _QUERY_SHARE):
                 solution = problem.tidied(facts, solution)
                 if problem.solver.solve([*facts, *unchanged], work) is NoValues.IMPOSSIBLE:
@@ -116,10 +116,10 @@ def changing_reads(
     harness: Harness,
     shapes: Iterable[CScript],
     wanted: Iterable[CoverageItem],
-    budget: WorkBudget,
+    deadline: Deadline,
 ) -> dict[CoverageItem, list[VolatileRead]]:
     """The reads, in order, for each item that is reached only while volatile objects change."""
-    search = _ReadSearch(unit, harness, sorted(wanted), budget)
+    search = _ReadSearch(unit, harness, sorted(wanted), deadline)
     search.explore(each for each in shapes if _reads_volatile(harness, each))
     return {item: reads for item, reads in search.reads.items() if reads}
 
