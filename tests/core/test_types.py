@@ -1,8 +1,12 @@
 """What undeclared names are taken to be, and what is refused."""
 
+import itertools
+from fractions import Fraction
+
 import pytest
 
 import casewright
+from casewright.core.types import Number
 
 from support import error_for, suite_for
 
@@ -100,3 +104,14 @@ def test_a_near_miss_of_a_declared_name_is_pointed_out():
     [warning] = casewright.generate(predicates="speed2 > 1", variables="speed: int").diagnostics
     assert (warning.severity, warning.code) == ("warning", "unknown-name")
     assert "did you mean 'speed'?" in warning.hint
+
+
+def test_a_number_is_in_a_type_as_plain_arithmetic_says():
+    numbers = [-2, 0, 3, *(Fraction(top, 6) for top in range(-14, 21))]
+    ends, steps = [None, -2, Fraction(-1, 3), Fraction(5, 2)], [None, 2, Fraction(1, 2)]
+    for integral, low, high, step in itertools.product((True, False), ends, ends, steps):
+        declared = Number(integral, low, high, step)
+        for number in numbers:
+            is_within = (low is None or low <= number) and (high is None or number <= high)
+            is_on_step = not declared.spacing or (number - declared.origin) % declared.spacing == 0
+            assert (number in declared) == (is_within and is_on_step)
