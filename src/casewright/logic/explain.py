@@ -2,20 +2,23 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError
-from casewright.core.expressions import Expr, Gate, Not, children, conjuncts
+from casewright.core.expressions import Expr, Gate, Not, children, conjunction, conjuncts
 from casewright.core.formulas import Cube, Formula, all_of, any_of, set_bits
 from casewright.core.values import listed
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.criteria.bor_bro import constraint_sets, label
 from casewright.logic.criteria.dnf import Dnf, DnfTerm
+from casewright.logic.criteria.minimal_dnf import minimal_dnf
+from casewright.logic.feasibility.coupling import Coupling
 from casewright.logic.feasibility.infeasibility_reasons import Reasons
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.generation.completion import require_consistent
+from casewright.logic.vector_table import VectorTable
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
 from casewright.runtime.deadline import Deadline
@@ -62,10 +65,73 @@ def explain_decision(decision: Decision, *, criterion: str, seconds: float) -> E
 
 
 def karnaugh_map(decision: Decision, *, seconds: float) -> KarnaughMap | None:
-    """The decision's Karnaugh map, or None unless it has two to six clauses."""
-    if len(Structure(decision).clauses) not in _MAP_CLAUSES:
+    """The decision's Karnaugh map, or None unless it has two to six clauses.
+
+    It has only what is drawn: no reasons, no determining clauses, and no points of the terms.
+    """
+    structure = Structure(decision)
+    if (count := len(structure.clauses)) not in _MAP_CLAUSES:
         return None
-    return _Views(decision, Deadline(seconds)).map()
+    patterns, vectors = _all_rows(count)
+    true = VectorTable(vectors, len(structure.atoms)).where(structure.outcome)
+    feasible: list[bool | None] = [True] * len(patterns)
+    for theory in Coupling(structure, Deadline(seconds)).theories:
+        own, answers = theory.mask & (1 << count) - 1, dict[int, bool | None]()
+        for row, vector in enumerate(vectors):
+            if (bits := vector & own) not in answers:
+                answers[bits] = theory.admits(Cube(own, bits))
+            if not answers[bits] and feasible[row] is not False:
+                feasible[row] = answers[bits]
+    rows = (_drawn_row(p, bool(true >> i & 1), feasible[i]) for i, p in enumerate(patterns))
+    terms = [
+        Implicant(id=f"t{number}", text=_term_text(cube, structure), pattern=_pattern(cube, count))
+        for number, cube in enumerate(minimal_dnf(structure.outcome, count, Deadline(math.inf)), 1)
+    ]
+    return _map(structure, rows, terms)
+
+
+def _map(
+    structure: Structure, rows: Iterable[TruthRow], implicants: Sequence[Implicant]
+) -> KarnaughMap:
+    count = len(structure.clauses)
+    return KarnaughMap(
+        labels=_labels(structure),
+        clauses=tuple(structure.names[:count]),
+        rows=_gray_codes(count // 2),
+        columns=_gray_codes(count - count // 2),
+        cells={row.values: row for row in rows},
+        implicants=tuple(implicants),
+    )
+
+
+def _labels(structure: Structure) -> tuple[str, ...]:
+    clauses = structure.names[: len(structure.clauses)]
+    is_short = all(len(name) <= _LONGEST_LABEL for name in clauses)
+    return tuple(clauses if is_short else structure.clause_ids)
+
+
+@cache
+def _all_rows(count: int) -> tuple[list[str], list[int]]:
+    """The rows of a truth table, as patterns and as vectors."""
+    rows = itertools.product((1, 0), repeat=count)
+    vectors = [sum(value << i for i, value in enumerate(row)) for row in rows]
+    return [_pattern(Cube.of(vector, (1 << count) - 1), count) for vector in vectors], vectors
+
+
+@cache
+def _drawn_row(values: str, outcome: bool, feasible: bool | None) -> TruthRow:
+    return TruthRow(values=values, outcome=outcome, feasible=feasible, reason=None, determining=())
+
+
+def _pattern(cube: Cube, count: int) -> str:
+    letters = {i: "FT"[value] for i, value in cube.literals()}
+    return "".join(letters.get(i, "-") for i in range(count))
+
+
+def _term_text(cube: Cube, structure: Structure) -> str:
+    clauses = structure.clauses
+    literals = (clauses[i] if value else Not(clauses[i]) for i, value in cube.literals())
+    return structure.decision.show(conjunction(*literals))
 
 
 def _nodes(expr: Expr, depth: int, structure: Structure, relations: bool) -> Iterator[TreeNode]:
@@ -79,6 +145,7 @@ def _nodes(expr: Expr, depth: int, structure: Structure, relations: bool) -> Ite
         yield from _nodes(child, depth + 1, structure, relations)
 
 
+@cache
 def _gray_codes(bits: int) -> tuple[str, ...]:
     codes = (f"{n ^ n >> 1:0{bits}b}" for n in range(1 << bits))
     return tuple(code.replace("0", "F").replace("1", "T") for code in codes)
@@ -91,21 +158,15 @@ class _Views:
         require_consistent(self.space)
         self._count = len(self.structure.clauses)
         self.clauses = tuple(self.structure.names[: self._count])
-        short = all(len(name) <= _LONGEST_LABEL for name in self.clauses)
-        self.labels = self.clauses if short else tuple(self.structure.clause_ids)
+        self.labels = _labels(self.structure)
         small = self._count <= limits.TABLE_CLAUSES
-        rows = itertools.product((1, 0), repeat=self._count) if small else ()
-        self._rows = self.space.tabulate([sum(v << i for i, v in enumerate(row)) for row in rows])
-
-    def _pattern(self, cube: Cube) -> str:
-        letters = {i: "FT"[value] for i, value in cube.literals()}
-        return "".join(letters.get(i, "-") for i in range(self._count))
+        self._rows = self.space.tabulate(_all_rows(self._count)[1] if small else [])
 
     def _cube(self, row: int) -> Cube:
         return Cube.of(self._rows.vectors[row], (1 << self._count) - 1)
 
     def _points(self, formula: Formula) -> tuple[str, ...]:
-        return tuple(self._pattern(self._cube(row)) for row in set_bits(self._rows.where(formula)))
+        return tuple(_all_rows(self._count)[0][row] for row in set_bits(self._rows.where(formula)))
 
     @cached_property
     def table(self) -> tuple[TruthRow, ...]:
@@ -119,7 +180,7 @@ class _Views:
             conflict = None if isinstance(verdict, bool | None) else verdict
             determines = (rows >> index & 1 for rows in active)
             return TruthRow(
-                values=self._pattern(self._cube(index)),
+                values=_all_rows(self._count)[0][index],
                 outcome=bool(true >> index & 1),
                 feasible=False if conflict else bool(verdict) or None,
                 reason=reasons.why(Infeasible((conflict,)), "") if conflict else None,
@@ -144,8 +205,8 @@ class _Views:
             near_false[self.dnf.literal(clause, value)[1].strip("`")] = self._points(flipped)
         return Implicant(
             id=term.id,
-            text=self._show(self.dnf.expr(term.cube)),
-            pattern=self._pattern(term.cube),
+            text=_term_text(term.cube, self.structure),
+            pattern=_pattern(term.cube, self._count),
             unique_true=self._points(term.unique_true),
             near_false=near_false if self.table else None,
         )
@@ -153,14 +214,7 @@ class _Views:
     def map(self) -> KarnaughMap | None:
         if self._count not in _MAP_CLAUSES:
             return None
-        return KarnaughMap(
-            labels=self.labels,
-            clauses=self.clauses,
-            rows=_gray_codes(self._count // 2),
-            columns=_gray_codes(self._count - self._count // 2),
-            cells={row.values: row for row in self.table},
-            implicants=self.implicants,
-        )
+        return _map(self.structure, self.table, self.implicants)
 
     def remarks(self) -> Iterator[str]:
         """A remark on each term as written that the rest cover, or that has a spare literal."""
