@@ -115,7 +115,6 @@ class Number:
     def __contains__(self, value: Value) -> bool:
         if not is_number(value):
             return isinstance(value, FloatSpecial) and value in self.specials
-<<<<<<< HEAD
         if (self.low is not None and value < self.low) or (
             self.high is not None and value > self.high
         ):
@@ -124,19 +123,6 @@ class Number:
             return not self.integral or value.denominator == 1
         offset = value - self.low if self.low else value
         return not offset.numerator * step.denominator % (offset.denominator * step.numerator)
-=======
-        # In integers, since each operation on a `Fraction` takes a microsecond.
-        (top, bottom), low, high = value.as_integer_ratio(), self.low, self.high
-        if low is not None and top * low.denominator < low.numerator * bottom:
-            return False
-        if high is not None and top * high.denominator > high.numerator * bottom:
-            return False
-        if not self.step:
-            return bottom == 1 or not self.integral
-        start, scale = self.origin.as_integer_ratio()
-        step, parts = self.step.as_integer_ratio()
-        return (top * scale - start * bottom) * parts % (step * bottom * scale) == 0
->>>>>>> d6e164af (tmp)
 
     def __str__(self) -> str:
         low, high = ("" if end is None else show_value(end) for end in (self.low, self.high))

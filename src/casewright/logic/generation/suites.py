@@ -53,14 +53,13 @@ def _valid_suite(request: SuiteRequest, criterion: str, seconds: float, *, score
     met, suggested = builder.met_and_suggested(scored=scored)
     obligations = tuple(builder.obligations(met, suggested))
     rows = {test.id: test.inputs for test in request.tests}
-    covers = obligations_by_case(obligations, suggested=False)
-    given = _cases(builder, rows, covers, criterion, {test.id: test for test in request.tests})
+    cases = _cases(builder, rows, obligations_by_case(obligations, suggested=False), criterion)
+    given = tuple(
+        replace(case, given=True, counts=test.counts, as_typed=test.as_typed, verdict=test.verdict)
+        for case, test in zip(cases, request.tests, strict=True)
+    )
     new = _cases(
-        builder,
-        builder.new_cases,
-        obligations_by_case(obligations, suggested=scored),
-        criterion,
-        {},
+        builder, builder.new_cases, obligations_by_case(obligations, suggested=scored), criterion
     )
     generated = len(request.tests) + builder.completion.bound
     return Suite(
@@ -86,24 +85,13 @@ def _cases(
     rows: Mapping[str, Inputs],
     covers: Mapping[str, Sequence[str]],
     criterion: str,
-    tests: Mapping[str, ExistingTest],
 ) -> tuple[Case, ...]:
-<<<<<<< HEAD
     if not rows:
         return ()
     structure, decision = builder.structure, builder.request.decision
     table = builder.space.tabulate([builder.vectors[id] for id in rows])
     evaluated = [(c.clause, table.where(c.evaluated)) for c in structure.conditions]
     methods, cases = {"bor", "bro"}.intersection(names_of(criterion)), []
-=======
-    """A case for each row. `tests` has those that exist already, by id."""
-    structure, decision = builder.structure, builder.request.decision
-    table = builder.space.tabulate([builder.vectors[id] for id in rows])
-    evaluated = [(c.clause, table.where(c.evaluated)) for c in structure.conditions]
-    methods = {"bor", "bro"}.intersection(names_of(criterion))
-
-    cases = []
->>>>>>> d6e164af (tmp)
     for row, (id, inputs) in enumerate(rows.items()):
         vector, outcome = table.vectors[row], evaluate(decision.predicate, inputs)
         expected: dict[str, Value] = {"outcome": outcome}
@@ -113,29 +101,11 @@ def _cases(
             values = {name: value_of(expr, inputs) for name, expr in decision.outputs.items()}
             expected["outputs"] = as_record(values, decision.output_variables)
         marks = [("FT" if where >> row & 1 else "ft")[vector >> c & 1] for c, where in evaluated]
-<<<<<<< HEAD
         met = tuple(covers.get(id, ()))
         case = Case(id=id, inputs=inputs, expected=expected, covers=met, vector="".join(marks))
         if methods:
             constraint = constraint_of(vector, structure, relations="bro" in methods)
             case = replace(case, constraint=constraint)
-=======
-        test = tests.get(id)
-        case = Case(
-            id=id,
-            inputs=inputs,
-            expected=expected,
-            covers=tuple(covers.get(id, ())),
-            vector="".join(marks),
-            constraint=constraint_of(vector, structure, relations="bro" in methods)
-            if methods
-            else None,
-            given=test is not None,
-            counts=test.counts if test else True,
-            as_typed=test.as_typed if test else {},
-            verdict=test.verdict if test else None,
-        )
->>>>>>> d6e164af (tmp)
         cases.append(case)
     return tuple(cases)
 
