@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, SourceText, refusal
@@ -80,6 +81,7 @@ class Detail(NamedTuple):
 
 
 _PLAIN = Detail()
+_IS_STRUCK = attrgetter("struck")
 _PARTLY_STRUCK = CellFault(
     "struck",
     "this cell is struck through but the rest of its row is not, so the row may stand or not",
@@ -118,6 +120,11 @@ class Row:
         decimal_comma = self.separator == ";" or (self.decimal_commas and is_typed)
         return SourceText(text, replace(self.place, cell=cell, column=start), decimal_comma)
 
+    def may_mean_thousands(self, text: str) -> bool:
+        """Whether a text of this row is like `1.280`, in a table that may have decimal commas."""
+        has_commas = self.separator == ";" or self.decimal_commas
+        return has_commas and bool(POINT_OR_THOUSAND.fullmatch(text))
+
     def label(self, column: int | None) -> str:
         """A cell as it is shown, as for an id. A workbook can hold 7 and show REQ-007."""
         detail = self._detail(column)
@@ -145,7 +152,7 @@ class Row:
 
         A cell that it shares with other rows says nothing about this one.
         """
-        if not any(detail.struck for detail in self.details.values()):
+        if not any(map(_IS_STRUCK, self.details.values())):
             return False
         filled = {column for column, text in enumerate(self.cells) if text}
         unshared = {column for column in filled if not self._detail(column).merged} or filled

@@ -1,7 +1,7 @@
 """Reads the values in a table of tests, each text once, and reports each bad text once."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -13,10 +13,12 @@ from casewright.formats.cells import is_unnamed, unescape_formula
 from casewright.formats.tables import Row
 from casewright.logic.generation.invalid_cases import is_outside_range
 from casewright.model.rule_groups import HitPolicy, RuleGroup
-from casewright.sources.base.cell_values import CellDecoder, decode_cell, read_cell
+from casewright.sources.base.cell_values import CellDecoder, decode_cell, plain_number, read_cell
 
 _LIST_ITEM = r'(?:"[^"]*"|\([^()]*\)|[^{}])+'
 _NIL_WORDS = ("nil", "null")
+_ByText = dict[str, Value | Diagnostic | None]
+_Read = Callable[[SourceText], Value | Diagnostic]
 
 
 class CellReader:
@@ -25,13 +27,25 @@ class CellReader:
     def __init__(self, decode: CellDecoder = decode_cell, *, invalid: bool = False) -> None:
         """If `invalid` cases are wanted, an input may be outside its range."""
         self._decode, self._invalid = decode, invalid
-        self._values: dict[tuple[int, object, str], Value | Diagnostic] = {}
+        self._values = defaultdict[tuple[int, object], _ByText](dict)
+        self._inputs: dict[tuple[int, int], tuple[Variable, _ByText]] = {}
+        """The same by column and identity, since hashing a variable costs more than all else."""
         self._diagnostics: dict[tuple[int, str], Diagnostic] = {}
         self._bad_cells: set[tuple[int, str, int]] = set()
 
     def input(self, row: Row, column: int, variable: Variable, unit: str) -> Value | None:
         """The value that a cell gives an input. `unit` is that of its column."""
+        if (known := self._inputs.get((column, id(variable)))) is None:
+            known = self._inputs[column, id(variable)] = variable, self._values[column, variable]
+        values, text = known[1], row.text(column)
+        value = values.get(text)
+        if value is None and self._decode is decode_cell and not row.may_mean_thousands(text):
+            value = values[text] = plain_number(text, variable, unit)
+        if value is None or isinstance(value, Diagnostic) or (row.details and row.fault(column)):
+            return self._value(row, column, values, self._input_reader(column, variable, unit))
+        return value
 
+    def _input_reader(self, column: int, variable: Variable, unit: str) -> _Read:
         def read(source: SourceText) -> Value | Diagnostic:
             value = read_cell(source, variable, unit, self._decode)
             if self._invalid and isinstance(value, Diagnostic) and value.code == "outside":
@@ -45,7 +59,7 @@ class CellReader:
                 self._diagnostics.setdefault((column, message), warning)
             return value
 
-        return self._value(row, column, variable, read)
+        return read
 
     def output(
         self, row: Row, column: int, output: Variable, unit: str, group: RuleGroup
@@ -61,7 +75,7 @@ class CellReader:
             except InputError as error:
                 return error.diagnostic
 
-        return self._value(row, column, (group.name, output.name), read)
+        return self._value(row, column, self._values[column, (group.name, output.name)], read)
 
     def _outputs(self, source: SourceText, output: Variable, unit: str, policy: HitPolicy) -> Value:
         if policy is HitPolicy.COUNT:
@@ -83,11 +97,15 @@ class CellReader:
         return self._decode(source, output, unit)
 
     def _value(
-        self, row: Row, column: int, owner: object, read: Callable[[SourceText], Value | Diagnostic]
+        self,
+        row: Row,
+        column: int,
+        known: _ByText,
+        read: _Read,
     ) -> Value | None:
-        key = column, owner, row.text(column)
-        if (value := row.fault(column) or self._values.get(key)) is None:
-            value = self._values[key] = read(row.source(column))
+        text = row.text(column)
+        if (value := row.fault(column) or known.get(text)) is None:
+            value = known[text] = read(row.source(column))
         if not isinstance(value, Diagnostic):
             return value
         self._diagnostics.setdefault((column, value.message), value)

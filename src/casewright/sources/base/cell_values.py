@@ -15,6 +15,7 @@ from casewright.core.units.quantities import show_amount
 from casewright.core.values import (
     FloatSpecial,
     Mark,
+    Numeric,
     Value,
     decimal_places,
     is_number,
@@ -28,12 +29,26 @@ _C_LITERAL = re.compile(
     r"(?i)(?P<integer>-?(?:0x[0-9a-f]{1,32}|0b[01]{1,64}|0|[1-9][0-9]{0,31}))(?:u?l{0,2}|l{1,2}u)"
     r"|(?P<real>-?[0-9]+\.[0-9]+(?:e[-+]?[0-9]+)?)f"
 )
+_PLAIN_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]{0,19}))(?:\.([0-9]{1,20}))?")
 _FRACTION = re.compile(r"(-?[0-9]{1,40})/([1-9][0-9]{0,39})")
 _DOUBLE_PRECISION = Fraction(1, 10**13)
 
 
 CellDecoder = Callable[[SourceText, Variable, str], Value]
 """Gives the value in a cell whose column has some unit, in range or not. Raises `InputError`."""
+
+
+def plain_number(text: str, variable: Variable, column_unit: str) -> Numeric | None:
+    """The value of a cell such as `12` or `-0.5`. None for any that needs `read_cell`."""
+    declared = variable.type
+    if not (isinstance(declared, Number) and column_unit in ("", variable.unit)):
+        return None
+    if declared.names or not (parts := _PLAIN_NUMBER.fullmatch(text)):
+        return None
+    whole, decimals = parts.groups("")
+    number = Fraction(int(whole + decimals), 10 ** len(decimals)) if decimals else int(whole)
+    is_negative_zero = whole == "-0" and not number
+    return declared.cast(number) if number in declared and not is_negative_zero else None
 
 
 def decode_cell(source: SourceText, variable: Variable, column_unit: str) -> Value:

@@ -124,7 +124,9 @@ class ExistingTestReader:
         whole = text in self._decisions or id_key(text) in self._by_key
         written = [text] if whole else re.findall(r"[^\s,;]+", text)
         written = [id for id in written if not (self._of_groups and self._of_groups.knows(id))]
-        subjects = [self._by_key.get(id_key(id), id) for id in written]
+        subjects = [
+            id if id in self._decisions else self._by_key.get(id_key(id), id) for id in written
+        ]
         if not self.by_subject.keys() >= set(subjects):
             self.serving_unchosen.add(row.place)
         if sheet.requirement is not None and not self._decisions.keys() >= set(subjects):

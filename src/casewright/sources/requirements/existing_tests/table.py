@@ -85,7 +85,8 @@ class TestTable:
 
     def as_typed(self, row: Row, decision: Decision) -> dict[str, str]:
         """The row's quantities that are in other units than their variables."""
-        columns = ((v, self.columns[v.name]) for v in decision.variables if v.unit)
+        if not (columns := [(v, self.columns[v.name]) for v in decision.variables if v.unit]):
+            return {}
         typed = {v.name: as_typed(row.text(i), v, self._units[i]) for v, i in columns}
         return {name: text for name, text in typed.items() if text}
 
