@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 
-from openpyxl.utils import get_column_letter
-
 from casewright.core.diagnostics import InputError, Place
 from casewright.core.units import same_unit
 from casewright.core.values import counted
 from casewright.formats.tables.columns import unit_in, without_unit
+from casewright.formats.tables.rows import column_letters
 from casewright.reports.sheets import manifest as manifests
 from casewright.reports.sheets.grids import CHECKSUM
 from casewright.reports.sheets.manifest import CASE_ID, Manifest, Texts, column_code
@@ -38,7 +37,7 @@ class SavedRow:
     is_struck: bool = False
 
     def place_of(self, column: int) -> Place:
-        return replace(self.place, cell=f"{get_column_letter(column + 1)}{self.number}")
+        return replace(self.place, cell=f"{column_letters(column)}{self.number}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +78,7 @@ class SavedTable:
         self.used_columns = sorted({*used})
         self.width = 1 + max(self.used_columns, default=0)
         self.shown_headings = manifests.unique(
-            self.header.cells.get(column) or f"column {get_column_letter(column + 1)}"
+            self.header.cells.get(column) or f"column {column_letters(column)}"
             for column in range(self.width)
         )
         self.headings = [self._bare(heading, unit_of) for heading in self.shown_headings]

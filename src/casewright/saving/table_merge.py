@@ -7,7 +7,6 @@ from casewright.core.diagnostics import Place, refusal
 from casewright.model.result import Result
 from casewright.reports.sheets import csv_file, workbook
 from casewright.runtime.files import same_file_in, sha256
-from casewright.saving import csv_merge, workbook_merge
 from casewright.saving.kept_rows import locate_kept_rows
 from casewright.saving.replacement import Replacement, would_lose
 
@@ -20,6 +19,11 @@ def replacement(old: bytes, path: Path, result: Result, *, force: bool) -> Repla
         _require_all_read(old, kept_as, result)
     is_csv = path.suffix.lower() == ".csv"
     sheets = [csv_file.sheet(result)] if is_csv else workbook.sheets(result)
+    if not (old or result.kept.tables):  # There is nothing to merge, and openpyxl is slow to load.
+        data = csv_file.render_sheet(*sheets) if is_csv else workbook.render_sheets(sheets)
+        return Replacement(data)
+    from casewright.saving import csv_merge, workbook_merge
+
     kept = locate_kept_rows(result, sheets, workbook_merge.manifest_at)
     kept.output_name = kept_as if base else None
     merged = csv_merge.replacement if is_csv else workbook_merge.replacement

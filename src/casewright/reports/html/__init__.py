@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.suites import Score, Status, Suite, mutation_score
 from casewright.reports import call_tables, coverage_phrases, phrases, sequence_tables
-from casewright.reports.html.karnaugh_layout import map_layout
+from casewright.reports.html.karnaugh_layout import map_grid, map_layout
 from casewright.reports.html.machine_pictures import SIGNS, MachinePictures
 from casewright.reports.html.rule_cells import value_text
 from casewright.reports.html.rule_tables import HIT_POLICIES, RuleTables
@@ -55,6 +55,7 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "anchor": _anchor,
         "value": value_text,
         "counted": counted,
+        "map_grid": map_grid,
         "map_layout": map_layout,
         "mutation_score": mutation_score,
         "listing": listing,
@@ -94,10 +95,11 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 def _prose(text: str) -> Markup:
     """One of our sentences, with what it quotes in backticks set as code."""
-    code, parts = Markup("<code>%s</code>"), enumerate(phrases.split_code(text))
-    return Markup().join(code % part if index % 2 else escape(part) for index, part in parts)
+    parts = enumerate(map(escape, phrases.split_code(text)))
+    return Markup("".join(f"<code>{part}</code>" if index % 2 else part for index, part in parts))
 
 
+@lru_cache(maxsize=64)  # Each case and obligation repeats the place of its subject.
 def _anchor(place: Place) -> Markup:
     """A `data-place` attribute, of which the workbench makes a link to the source."""
     if not (place.file and place.line):

@@ -2,7 +2,10 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
+
+from markupsafe import Markup
 
 from casewright.model.explanations import KarnaughMap
 
@@ -40,6 +43,33 @@ def map_layout(map: KarnaughMap) -> MapLayout:
         for (y, height), (x, width) in itertools.product(down, across):
             loops.append(Loop(term, LEFT + x, TOP + y, width, height))
     return MapLayout(CELL, LEFT, TOP, loops)
+
+
+def map_grid(map: KarnaughMap) -> Markup:
+    """The SVG of a map's cells, and of the codes beside them. None of it is the user's text."""
+    lines = [
+        "".join(
+            f'<text class="code" x="{LEFT + CELL * (across + 0.5)}" y="{TOP - 11}">{column}</text>'
+            for across, column in enumerate(map.columns)
+        )
+    ]
+    for down, row in enumerate(map.rows):
+        y = TOP + CELL * down
+        lines.append(f'<text class="code" x="{LEFT - 20}" y="{y + CELL / 2}">{row}</text>')
+        for across, column in enumerate(map.columns):
+            cell = map.cells[row + column]
+            lines.append(_cell(LEFT + CELL * across, y, cell.outcome, cell.feasible))
+    return Markup("\n".join(lines))
+
+
+@cache
+def _cell(x: int, y: int, outcome: bool, feasible: bool | None) -> str:
+    classes = "cell" + " impossible" * (feasible is False) + " true" * outcome
+    box = f'<rect x="{x}" y="{y}" width="{CELL}" height="{CELL}"/>'
+    label = f"{outcome:d}" + "?" * (feasible is None)
+    return (
+        f'<g class="{classes}">{box}<text x="{x + CELL / 2}" y="{y + CELL / 2}">{label}</text></g>'
+    )
 
 
 def _stretches(codes: Sequence[str], pattern: str, inset: int) -> Iterator[tuple[int, int]]:

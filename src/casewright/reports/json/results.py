@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict
 from fractions import Fraction
+from functools import lru_cache
 
 from casewright.core import values
 from casewright.core.diagnostics import Diagnostic, Place
@@ -72,7 +73,9 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 
 def dumps(document: Object, indent: int | None = None) -> bytes:
-    text = json.dumps(document, ensure_ascii=False, indent=indent, default=as_json)
+    text = json.dumps(
+        document, ensure_ascii=False, indent=indent, check_circular=False, default=as_json
+    )
     return f"{text}\n".encode(errors="backslashreplace")
 
 
@@ -80,7 +83,7 @@ def as_json(value: values.Value) -> object:
     """The outermost level of a value as a type that `json` writes. Its items stay as they are."""
     match value:
         case Fraction():
-            return _real(value)
+            return _real(*value.as_integer_ratio())
         case values.FloatSpecial():
             return -0.0 if value is values.FloatSpecial.NEGATIVE_ZERO else value.value
         case values.Mark():
@@ -98,8 +101,10 @@ def as_json(value: values.Value) -> object:
     return str(value) if isinstance(value, str) else value
 
 
-def _real(number: Fraction) -> float | str:
+@lru_cache(maxsize=1 << 12)
+def _real(numerator: int, denominator: int) -> float | str:
     """A real as a float, or as a string of its digits if a float would change it."""
+    number = Fraction(numerator, denominator)
     return float(number) if Fraction(repr(float(number))) == number else values.show_value(number)
 
 
@@ -138,8 +143,9 @@ def _decision(decision: Decision) -> Object:
 
 
 def _variable(variable: Variable) -> Object:
-    shown: Object = {"name": plain_name(variable.name), "type": str(variable.type)}
-    return shown | attributes(variable, "inferred", *["unit"] * bool(variable.unit))
+    name, unit = plain_name(variable.name), variable.unit
+    shown: Object = {"name": name, "type": str(variable.type), "inferred": variable.inferred}
+    return shown | {"unit": unit} if unit else shown
 
 
 def _group(group: RuleGroup) -> Object:
@@ -176,18 +182,29 @@ def _process(process: Process) -> Object:
 
 
 def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
-    credit = attributes(case, "covers", "given", "counts")
+    credit = {"covers": case.covers, "given": case.given, "counts": case.counts}
     if sequence:
         return {"id": case.id, **credit, "steps": [*map(step_json, case.steps)]}
     if suite.process:
         keys = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
         return attributes(case, *keys) | credit
-    shown = attributes(case, "id", "inputs", "expected", "vector", "constraint") | credit
-    shown |= {"invalid": case.invalid} if case.invalid else {}
-    shown |= {"as_typed": case.as_typed} if case.as_typed else {}
-    shown |= attributes(case, "rules", "applying") if suite.group else {}
-    shown |= attributes(case, "verdict") if case.verdict or outputs_of(suite) else {}
-    return shown | _call(case.script)
+    shown: Object = {
+        "id": case.id,
+        "inputs": case.inputs,
+        "expected": case.expected,
+        "vector": case.vector,
+        "constraint": case.constraint,
+        **credit,
+    }
+    if case.invalid:
+        shown["invalid"] = case.invalid
+    if case.as_typed:
+        shown["as_typed"] = case.as_typed
+    if suite.group:
+        shown |= attributes(case, "rules", "applying")
+    if case.verdict or outputs_of(suite):
+        shown["verdict"] = case.verdict
+    return shown | _call(case.script) if case.script else shown
 
 
 def _call(script: Script | CTest | None) -> Object:

@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import chain
 
-from casewright.core.values import is_number, show_value
+from casewright.core.values import Value, is_number, show_value
 from casewright.formats.cells import escape_formula
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
@@ -28,9 +29,13 @@ def sheet(result: Result) -> Sheet:
 
 
 def render_sheet(cases: Sheet) -> bytes:
-    columns = range(len(cases.headings))
-    rows = ([cell_text(row.get(column)) for column in columns] for row in cases.rows)
-    return encoded([map(cell_text, cases.shown_headings), *rows])
+    def texts(row: Mapping[int, Value]) -> list[str]:
+        cells = [""] * len(cases.headings)
+        for column, cell in row.items():
+            cells[column] = cell_text(cell)
+        return cells
+
+    return encoded(chain([map(cell_text, cases.shown_headings)], map(texts, cases.rows)))
 
 
 def encoded(rows: Iterable[Iterable[str]]) -> bytes:

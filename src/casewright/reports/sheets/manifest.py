@@ -59,7 +59,8 @@ def canonical(text: str) -> str:
     """The one spelling of all that a spreadsheet may make of a cell when it saves it."""
     text = text.encode(errors="backslashreplace").decode()
     text = _ESCAPE.sub(lambda escape: chr(int(escape[1], 16)), text.replace("x005F_", ""))
-    text = "".join(filter(str.isprintable, " ".join(text[:_COMPARED_CHARACTERS].split())))
+    text = " ".join(text[:_COMPARED_CHARACTERS].split())
+    text = text if text.isprintable() else "".join(filter(str.isprintable, text))
     if is_numeral(text := text.lstrip("' ")):
         return f"{Decimal(text.replace(',', '.')).normalize(Context(prec=len(text))):f}"
     return _TRUTH.get(text.casefold(), text)
@@ -67,7 +68,7 @@ def canonical(text: str) -> str:
 
 def _digest(value: object, letters: int) -> str:
     digest = hashlib.sha256(ascii(value).encode()).digest()
-    return base64.b32encode(digest)[:letters].decode().lower()
+    return base64.b32encode(digest[: (letters + 7) // 8 * 5])[:letters].decode().lower()
 
 
 def unique(headings: Iterable[str]) -> list[str]:
@@ -86,7 +87,7 @@ def column_code(heading: str) -> str:
 
 
 def canonical_row(row: Texts) -> Texts:
-    pairs = ((canonical(heading), canonical(text)) for heading, text in row.items())
+    pairs = zip(map(canonical, row), map(canonical, row.values()), strict=True)
     return {heading: text for heading, text in pairs if text and heading != CHECKSUM}
 
 
