@@ -24,7 +24,9 @@ def drawn(map):
     ],
 )
 def test_the_map_of_a_suite_agrees_with_that_of_explain(predicate):
-    result = casewright.explain(expr=predicate) if predicate else casewright.explain(*BRAKES)
+    result = (
+        casewright.explain(predicates=[predicate]) if predicate else casewright.explain(*BRAKES)
+    )
     explained = [each for each in result.explanations if each.map]
     assert explained
     for each in explained:
