@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any, TypeGuard, assert_never, cast
 
 Numeric = int | Fraction
@@ -225,15 +226,15 @@ def show_value(value: Value) -> str:
     match value:
         case bool():
             return "true" if value else "false"
-        case Fraction() if (places := decimal_places(value)) is not None:
-            return "-" * (value < 0) + _decimal(abs(value), max(places, 1))
+        case Fraction():
+            return _show_fraction(*value.as_integer_ratio())
         case Symbol():
             return f"<{value}>"
         case Mark() | FloatSpecial():
             return str(value.value)
         case Character(code):
             return f"'{chr(code)}'"
-        case int() | Fraction() | str():
+        case int() | str():
             return str(value)
         case SetValue():
             return f"{{{_commas(value.items)}}}"
@@ -248,6 +249,14 @@ def show_value(value: Value) -> str:
             return f"mk_{value.name}({_commas(value.items)})"
         case _:
             assert_never(value)
+
+
+@lru_cache(maxsize=1 << 12)
+def _show_fraction(numerator: int, denominator: int) -> str:
+    """A real in decimals, if they end. It takes integers, which are far quicker to hash."""
+    if (places := decimal_places(number := Fraction(numerator, denominator))) is None:
+        return str(number)
+    return "-" * (number < 0) + _decimal(abs(number), max(places, 1))
 
 
 def _decimal(size: Fraction, places: int) -> str:
