@@ -51,6 +51,7 @@ gold: .venv/.tools
 bench: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt allpairspy slipcover
 	$(BIN)/python benchmarks/logic.py
+	$(BIN)/python benchmarks/bulk.py $(if $(OLDER),--older $(OLDER))
 	$(BIN)/python benchmarks/arithmetic.py
 	$(BIN)/python benchmarks/tables.py
 	$(BIN)/python benchmarks/pairwise.py

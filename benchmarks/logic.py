@@ -1,10 +1,9 @@
-"""Times generation and scoring on one core of a Linux machine, start-up included.
+"""Times generation for single large predicates on one core of a Linux machine, start-up included.
 
 Criteria given as arguments are run on TCAS II instead.
 """
 
 import sys
-import tempfile
 from pathlib import Path
 
 import workloads
@@ -20,16 +19,6 @@ def generate(name, *arguments):
     print(
         f"| {name} | {cases:,} | {bound:,} | {run.seconds:.2f} | {run.megabytes:.0f} |", flush=True
     )
-    return run
-
-
-def assess(folder):
-    print("\n| 10,000 rows, 300 requirements | Score | Seconds | MB |\n|---|---|---|---|")
-    for name, subjects in (("Each row names one", 300), ("Each row serves all", None)):
-        tests = workloads.tests(folder, 10_000, subjects)
-        run = casewright("assess", *workloads.requirements(folder, 300), tests)
-        score = run.output["score"]["percent"]
-        print(f"| {name} | {score}% | {run.seconds:.2f} | {run.megabytes:.0f} |", flush=True)
 
 
 def main(criteria):
@@ -41,15 +30,6 @@ def main(criteria):
     for criterion in ("mcdc", "racc"):
         singular = workloads.singular(100)
         generate(f"100 singular conditions, `{criterion}`", "-e", singular, "-c", criterion)
-    with tempfile.TemporaryDirectory() as folder:
-        small, large = (
-            generate(f"{n:,} typed requirements, `mcdc`", *workloads.requirements(Path(folder), n))
-            for n in (300, 3000)
-        )
-        print(
-            f"\nTen times the requirements take {large.seconds / small.seconds:.1f} times as long."
-        )
-        assess(Path(folder))
 
 
 if __name__ == "__main__":

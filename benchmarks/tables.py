@@ -6,7 +6,6 @@ it is complete and no two rules overlap. Under FIRST the rules are drawn freely,
 
 import csv
 import random
-import resource
 import sys
 import tempfile
 from collections import Counter
@@ -71,10 +70,9 @@ def write(path, policy, size):
 
 def measured(*arguments):
     """The CPU seconds of a command, with start-up and the solver's processes, and its output."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    output = harness.casewright(*arguments).output
+    _, seconds, _, output = harness.casewright(*arguments)
     assert not output["diagnostics"], output["diagnostics"][:3]
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
+    return seconds, output
 
 
 def summary(output):

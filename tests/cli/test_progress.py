@@ -52,7 +52,7 @@ def test_a_short_run_shows_nothing(capsys):
 
 def test_a_log_gets_few_lines(capsys):
     progress._log((second, str(second)) for second in range(600))
-    assert capsys.readouterr().err.split() == ["10", "25", "48", "82", "133", "209", "323", "443", "563"]
+    assert [*map(int, capsys.readouterr().err.split())] == [10, 25, 48, 82, 133, 209, 323, 443, 563]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")

@@ -40,7 +40,7 @@ class ProgressText:
         return f"{(counted or stages[-1]).title}: {', '.join(parts) or 'working'}"
 
     def _seconds_left(self, now: float, stage: Stage) -> float | None:
-        """The estimate at the pace of the later half of the steps, since workers may have joined."""
+        """The estimate at the pace of the later steps, since workers may have joined."""
         if stage is not self._counted:
             self._counted, self._samples = stage, [(now, stage.done)]
         elif stage.done != self._samples[-1][1]:
