@@ -12,8 +12,11 @@ if TYPE_CHECKING:
 
 _START, _ENTRY = 500, 2
 """What it costs to load a program, and each entry of its matrix, in microseconds."""
-_ITERATION, _NODE, _ROOT_ROUND = 0.01, 0.5, 6
-"""What each costs for each entry. A round at the root adds cuts, or tries a heuristic."""
+_ITERATION, _NODE, _ROOT_ROUND = 0.01, 0.03, 0.12
+"""What each costs for each entry; the last two, times the square root of the number of rows.
+
+A round at the root adds cuts, or tries a heuristic.
+"""
 _FOR_PROVING: dict[str, bool | int | float] = {
     "mip_heuristic_effort": 0.0,
     "mip_heuristic_run_rins": False,
@@ -110,7 +113,7 @@ class IntegerProgram:
 
         def on_step(event: Any) -> None:
             cost = _NODE if event.data_out.mip_node_count else _ROOT_ROUND
-            spend(50 + cost * len(self._columns))
+            spend(50 + cost * len(self._columns) * math.isqrt(len(self._floors)))
             if deadline.passed:
                 event.interrupt()
 

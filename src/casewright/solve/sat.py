@@ -45,11 +45,12 @@ class SatSolver:
         self._solver.prop_budget(int(min(work / _PROPAGATION + 1, 2**31 - 1)))
         answer: bool | None = self._solver.solve_limited(assumed)
         if answer:
+            spend(_VALUE * self._count)
             self._model = self._solver.get_model()
         counts = self._solver.accum_stats()
         searching = _PROPAGATION * counts["propagations"] + _CONFLICT * counts["conflicts"]
         total = int(_CLAUSE * self._clauses + searching)
-        spend(total - self._spent + _QUERY + _VALUE * self._count)
+        spend(total - self._spent + _QUERY)
         self._spent = total
         return answer
 
