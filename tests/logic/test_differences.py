@@ -15,6 +15,7 @@ from casewright.core.types import Boolean, Enumeration, Number, Variable
 from casewright.logic.edges import boundary_distance
 from casewright.logic.theory_solvers import Component, theory_solver
 from casewright.logic.theory_solvers.differences import DifferenceSolver
+from casewright.logic.theory_solvers.mixed_steps import MixedStepSolver
 from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 from casewright.model.decisions import Assumption
 from casewright.runtime.deadline import Deadline
@@ -139,3 +140,15 @@ def test_too_many_zones_are_left_to_smt():
     gaps = " and ".join(f"{name} != {n}" for name in "xy" for n in range(1, 18, 2))
     suite = suite_for("x - y > 2", variables=["x: 0..5000", "y: 0..5000"], assume=[gaps])
     assert values_of(suite, "x", "y") == [(2, 0), (19, 16)]
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_numbers_of_unlike_steps_have_the_patterns_that_smt_finds(seed):
+    chance = random.Random(seed)
+    kinds = [Number(), Number(True, -2, 6, 2), Number(False), Number(False, 0, 3, HALF)]
+    for _ in range(12):
+        numbers = dict(zip("xy", chance.sample(kinds, 2), strict=True))
+        component, types, _ = random_component(chance, numbers, {})
+        smt = ScalarSolver(component, types, Deadline(60))
+        solver = MixedStepSolver(component, types, lambda smt=smt: smt)
+        assert solver.patterns(Deadline(60)) == smt.patterns(Deadline(60))

@@ -320,7 +320,7 @@ def constants_in(*exprs: Expr) -> list[Value]:
 
 def conditions_in(expr: Expr) -> list[Expr]:
     """Each occurrence of an atom, left to right. `true` and `false` are not conditions."""
-    conditions, pending = [], [expr]
+    conditions, pending = list[Expr](), [expr]
     while pending:
         if isinstance(node := pending.pop(), (Gate, Not)):
             pending += children(node)[::-1]

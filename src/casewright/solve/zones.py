@@ -76,6 +76,9 @@ def tightened(zone: Zone, left: int, right: int, most: float) -> Zone | None:
 
 def pinned(zone: Zone, left: int, right: int, difference: int) -> Zone:
     """The part of a zone in which a difference has one of the values that it can have there."""
+    if len(zone) == 2 and left != right:
+        value = difference if left else -difference
+        return (0, -value), (value, 0)
     below = tightened(zone, left, right, difference)
     part = below and tightened(below, right, left, -difference)
     assert part

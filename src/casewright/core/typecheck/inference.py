@@ -62,11 +62,11 @@ _PLAIN_TYPES: dict[Kind, Type] = {
 
 
 def kind_of_type(declared: Type) -> Kind:
+    if isinstance(declared, Number):
+        return Kind.INTEGER if declared.integral else Kind.REAL
     match declared:
         case Boolean():
             return Kind.TRUTH
-        case Number(integral):
-            return Kind.INTEGER if integral else Kind.REAL
         case Enumeration(values) if declared.numeric:
             return Kind.REAL if Kind.REAL in map(kind_of_value, values) else Kind.INTEGER
         case Enumeration():
@@ -95,15 +95,15 @@ def kind_of_value(value: Value) -> Kind:
 
 def kind_of_node(expr: Expr) -> Kind:
     """The kind that a node has by its form alone. Arithmetic counts as an integer."""
+    if isinstance(expr, (Not, Gate, Compare, Member)):
+        return Kind.TRUTH
     match expr:
-        case Var() | Const(bare=True):
+        case Const():
+            return Kind.NAMED if expr.bare else kind_of_value(expr.value)
+        case Var():
             return Kind.NAMED
-        case Const(value):
-            return kind_of_value(value)
         case Apply(name):
             return Kind.INTEGER if is_arithmetic(name) or is_machine_operator(name) else Kind.OTHER
-        case Not() | Gate() | Compare() | Member():
-            return Kind.TRUTH
         case _ if isinstance(expr, SpecificationNode):
             return Kind.OTHER
         case _:
@@ -116,9 +116,19 @@ def infer(groups: Sequence[Sequence[Expr]], declared: Mapping[str, Type]) -> lis
     A name that is in neither `declared` nor the result is an enumeration's value.
     """
     known = {name: kind_of_type(type_) for name, type_ in declared.items()}
+    undeclared = [_undeclared_names(group, known) for group in groups]
+    # Only a name that is a variable somewhere could make a variable of an enumeration's value.
+    doubtful = set[str]().union(*(others for _, others in undeclared))
+    groups = [
+        group if others or words & doubtful else ()
+        for group, (words, others) in zip(groups, undeclared, strict=True)
+    ]
     hints: dict[str, Kind] = {}
     disputed: set[str] = set()
-    inferences = unhinted = [_GroupInference(group, declared, known, hints) for group in groups]
+    nothing = _GroupInference((), declared, known, hints)
+    inferences = unhinted = [
+        _GroupInference(group, declared, known, hints) if group else nothing for group in groups
+    ]
     while True:
         agreed = _agreed_kinds((inference.kinds for inference in inferences), disputed)
         if agreed == hints:
@@ -140,6 +150,31 @@ def infer(groups: Sequence[Sequence[Expr]], declared: Mapping[str, Type]) -> lis
         }
         for inference in inferences
     ]
+
+
+def _undeclared_names(
+    predicates: Sequence[Expr], known: Mapping[str, Kind]
+) -> tuple[set[str], set[str]]:
+    """The undeclared names that a declared enumeration is equated with, and all the others."""
+    words, others, pending = set(), set(), [*predicates]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Var):
+            if node.name not in known:
+                others.add(node.name)
+        elif (
+            isinstance(node, Compare)
+            and node.relation in ("=", "!=")
+            and isinstance(node.left, Var)
+            and isinstance(node.right, Var)
+            and known.get(node.left.name) == Kind.NAMED
+            and node.right.name not in known
+            and not _PATH.search(node.right.name)
+        ):
+            words.add(node.right.name)
+        else:
+            pending += children(node)
+    return words, others
 
 
 def _agreed_kinds(inferences: Iterable[Mapping[str, Kind]], disputed: set[str]) -> dict[str, Kind]:

@@ -80,7 +80,7 @@ def require_cheap(predicate: Expr, source: SourceText, declared: Mapping[str, Ty
                 return degree(base) * (_largest_exponent(declared[name]) or 1)
         return max([1, *map(degree, children(expr))])
 
-    if not any(isinstance(node, Apply) for node in walk(predicate)):
+    if not any(isinstance(n, Apply) and n.name in ("pow", "sqrt") for n in walk(predicate)):
         return
     for condition in conditions_in(predicate):
         roots = sum(isinstance(node, Apply) and node.name == "sqrt" for node in walk(condition))
@@ -107,10 +107,12 @@ def no_rounding_ties(expr: Expr) -> list[Expr]:
 
 def notes_on_calls(exprs: Sequence[Expr]) -> Iterator[str]:
     """A note on each opaque call that depends on a name on which another input depends too."""
+    variables = [node for node in walk(*exprs) if isinstance(node, Var)]
+    if not any(variable.arguments for variable in variables):
+        return
     depends = {
         node.name: {part.name.casefold() for part in walk_into_calls(node) if isinstance(part, Var)}
-        for node in walk(*exprs)
-        if isinstance(node, Var)
+        for node in variables
     }
     for call in (name for name, names in depends.items() if len(names) > 1):
         related = [f"`{n}`" for n, names in depends.items() if n != call and names & depends[call]]

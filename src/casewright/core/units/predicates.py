@@ -45,7 +45,7 @@ class UnitConverter:
 
         Code means what its language says, so there a variable in another unit is refused.
         """
-        if not (self._units or any(unit_of(node, {}) for node in walk(predicate))):
+        if not (self._units or any(isinstance(n, Const) and n.unit for n in walk(predicate))):
             return predicate
         return rewritten(
             predicate,

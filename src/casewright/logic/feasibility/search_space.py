@@ -64,14 +64,17 @@ class SearchSpace:
         """A `context` has all the atoms, and stands in place of the types and assumptions."""
         self.structure, self.deadline = structure, deadline
         self.coupling = Coupling(structure, deadline, context)
-        self.known = self.tabulate(known)
+        self.known = self._latest = VectorTable(tuple(known), self.coupling.width)
         """The vectors of the cases that exist already."""
         self._answers: dict[Query, Answer] = {}
         self.unsettled: dict[Query, str] = {}
         """For a query without an answer: the reason, if there is more to say than that."""
 
     def tabulate(self, vectors: Sequence[int]) -> VectorTable:
-        return VectorTable(vectors, self.coupling.width)
+        """A table of the vectors: the last one, with all that it has found, if they are the same."""
+        if (rows := tuple(vectors)) != self._latest.vectors:
+            self._latest = VectorTable(rows, self.coupling.width)
+        return self._latest
 
     @cached_property
     def seeds(self) -> VectorTable:
@@ -120,7 +123,9 @@ class SearchSpace:
         return f"no case{' with decimal values' * is_scalar} was found, and none was ruled out"
 
     def _find(self, query: Query) -> Answer:
-        if witness := self.known.vectors_for(query) or self.seeds.vectors_for(query):
+        if witness := (self.known.all and self.known.vectors_for(query)) or self.seeds.vectors_for(
+            query
+        ):
             return witness
         if self.structure.factors:
             return self._find_with_levels(query)

@@ -16,6 +16,7 @@ from casewright.core.expressions import (
     Var,
     children,
     is_scalar,
+    names_in,
     walk,
     with_children,
 )
@@ -37,7 +38,11 @@ def rounding_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
     clauses = (node for node in nodes if isinstance(node, Compare | Member))
     calculating = [c for c in clauses if any(isinstance(node, Apply) for node in walk(c))]
     fragile = []
+    stays_whole = all(map(_keeps_whole_numbers, walk(*calculating)))
+    read = names_in(*calculating)
     for case in cases:
+        if stays_whole and Fraction not in [type(case.inputs[name]) for name in read]:
+            continue
         with suppress(Undefined, OverflowError):
             if not any(_differs_in_doubles(clause, case.inputs) for clause in calculating):
                 continue
@@ -66,6 +71,13 @@ def fraction_notes(decision: Decision, cases: Sequence[Case]) -> list[str]:
 
 def _first_few(ids: Sequence[str]) -> str:
     return listed([*ids[:3], *[f"{len(ids) - 3:,} more"] * (len(ids) > 3)])
+
+
+def _keeps_whole_numbers(node: Expr) -> bool:
+    """Whether the node brings in no fraction, which is all that `_in_doubles` would round."""
+    if isinstance(node, Apply):
+        return node.name in ("+", "-", "*", "negate", "abs", "min", "max")
+    return not (isinstance(node, Const) and isinstance(node.value, Fraction))
 
 
 def _differs_in_doubles(condition: Expr, inputs: Inputs) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 
-from casewright.core.types import ClosedScalar, Number
+from casewright.core.types import ClosedScalar, Number, Variable
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.theory_solvers.all_defined_first import (
     AllDefinedFirstSolver,
@@ -19,6 +19,7 @@ from casewright.logic.theory_solvers.both_arithmetics import solver_for_both
 from casewright.logic.theory_solvers.differences import DifferenceSolver
 from casewright.logic.theory_solvers.enumeration import EnumeratingSolver, values_to_try
 from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver, PossibleNanSolver
+from casewright.logic.theory_solvers.mixed_steps import MixedStepSolver
 from casewright.logic.theory_solvers.usual_values_first import UsualValuesFirstSolver
 from casewright.model.decisions import NO_UNDEFINED_BEHAVIOUR
 from casewright.runtime.deadline import Deadline
@@ -35,7 +36,7 @@ def components_of(structure: Structure) -> list[Component]:
 
 def theory_solver(component: Component, deadline: Deadline) -> TheorySolver:
     """The solver for a component: by zones or by enumeration where those do, else by SMT."""
-    if NO_UNDEFINED_BEHAVIOUR in (assumption.text for assumption in component.assumptions):
+    if NO_UNDEFINED_BEHAVIOUR in [assumption.text for assumption in component.assumptions]:
         parts = with_all_defined(component).split()
         if len(parts) > 1:
             return AllDefinedFirstSolver(component, parts, partial(_solver, deadline=deadline))
@@ -49,13 +50,20 @@ def _solver(component: Component, deadline: Deadline) -> TheorySolver:
         from casewright.logic.theory_solvers.structured_smt import StructuredSolver
 
         return StructuredSolver(component, deadline)
-    solver_for, variables = partial(_scalar_solver, deadline=deadline), component.variables
+    if not any(map(_needs_care, variables := component.variables)):
+        return _scalar_solver(component, deadline)
+    solver_for = partial(_scalar_solver, deadline=deadline)
     has_unusual = any(variable.has_unusual_values for variable in variables)
     solver = UsualValuesFirstSolver(component, solver_for) if has_unusual else solver_for(component)
     if any(variable.has_guessed_machine_type for variable in variables):
         return GuessedTypeSolver(solver)
     may_be_nan = any(variable.may_be_nan for variable in variables)
     return PossibleNanSolver(solver, solver_for) if may_be_nan else solver
+
+
+def _needs_care(variable: Variable) -> bool:
+    """Whether its type may be a guess, or has values that cases avoid."""
+    return variable.inferred or variable.may_be_nan or variable.has_unusual_values
 
 
 def _scalar_solver(component: Component, deadline: Deadline) -> TheorySolver:
@@ -83,7 +91,7 @@ def _general(
 
         return ScalarSolver(component, types, deadline)
 
-    if len(types) > 1:
+    for by_zones in (DifferenceSolver, MixedStepSolver) if len(types) > 1 else ():
         with suppress(BeyondZones):
-            return DifferenceSolver(component, types, by_smt)
+            return by_zones(component, types, by_smt)
     return by_smt()

@@ -86,7 +86,7 @@ class Component:
         scalars = {v.name: v.type for v in self.variables if isinstance(v.type, Scalar)}
         return close_texts(scalars, (n.value for n in walk(*self.exprs) if isinstance(n, Const)))
 
-    @cached_property
+    @property
     def is_scalar(self) -> bool:
         """Whether its types and operators are all of those that a requirement can have."""
         types = all(isinstance(variable.type, Scalar) for variable in self.variables)

@@ -81,6 +81,10 @@ class Edge(NamedTuple):
     beside: tuple[int, ...]
     """The difference at which the distance is zero, or else the whole one on each side of that."""
 
+    def distance_at(self, difference: int) -> Numeric:
+        offset = self.factor * difference + self.constant
+        return -offset if offset < 0 else offset
+
 
 class DifferenceEncoding:
     """The unknowns of some variables. All that encodes raises `BeyondZones` where it cannot."""
@@ -142,7 +146,8 @@ class DifferenceEncoding:
         for (name, declared), position in zip(self._types.items(), positions, strict=True):
             if isinstance(declared, Number):
                 factors, origin = self._numbers[name]
-                offset = factors[self._unknowns[name]] * position
+                step, parts = factors[self._unknowns[name]].as_integer_ratio()
+                offset = Fraction(step * position, parts) if parts > 1 else step * position
                 inputs[name] = declared.cast(origin + offset if origin else offset)
             else:
                 inputs[name] = self._listed[name][position]

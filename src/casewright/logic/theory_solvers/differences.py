@@ -6,7 +6,6 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import compress, repeat
 from operator import eq
-from typing import cast
 
 from casewright.core.expressions import Expr
 from casewright.core.formulas import Cube
@@ -32,12 +31,14 @@ _MOST_ATOMS_OF_ONE = 8
 _WORK_TO_ENCODE = 20
 
 
-class _Grid:
+class Grid:
     """A component whose reals without a step are multiples of some number."""
 
     def __init__(
         self, component: Component, types: Mapping[str, ClosedScalar], grid: Fraction | None
     ) -> None:
+        if len(types) > _MOST_VARIABLES:
+            raise BeyondZones
         self._encoding = encoding = DifferenceEncoding(types, grid)
         self._atoms = {index: encoding.constraint(atom) for index, atom in component.atoms.items()}
         zones = within(encoding.ranges)
@@ -89,10 +90,11 @@ class _Grid:
                 for near in edge.beside:
                     found.append((edge, zone, int(min(max(near, least), most))))
         if len(found) > 1:
-            sizes = [abs(edge.factor * at + edge.constant) for edge, _, at in found]
+            sizes = [edge.distance_at(at) for edge, _, at in found]
             found = [*compress(found, map(eq, sizes, repeat(min(sizes))))]
-        spend(_WORK_TO_ENCODE / 4 * len(found))
-        return [*dict.fromkeys([pinned(z, edge.left, edge.right, at) for edge, z, at in found])]
+        spend(_WORK_TO_ENCODE / 4 * len(zones) * len(known[1]))
+        parts = [pinned(zone, edge.left, edge.right, at) for edge, zone, at in found]
+        return [*dict.fromkeys(parts)] if parts[1:] else parts
 
     def plainest(self, zones: list[Zone]) -> Inputs:
         """The solution with no needless negative number, and then each value nearest to zero."""
@@ -105,7 +107,7 @@ class _Grid:
         positions = []
         for unknown in range(1, size := len(zones[0])):
             left, right = (0, unknown) if unknown in negative else (unknown, 0)
-            room = cast(int, max([zone[right][left] for zone in zones]))
+            room = int(max([zone[right][left] for zone in zones]))
             positions.append(room if right else -room)
             if unknown + 1 < size:
                 zones = [pinned(z, left, right, -room) for z in zones if z[right][left] == room]
@@ -126,25 +128,23 @@ class DifferenceSolver(TheorySolver):
         types: Mapping[str, ClosedScalar],
         general: Callable[[], TheorySolver],
     ) -> None:
-        if len(types) > _MOST_VARIABLES or (
-            len(types) == 1 and len(component.atoms) > _MOST_ATOMS_OF_ONE
-        ):
+        if len(types) == 1 and len(component.atoms) > _MOST_ATOMS_OF_ONE:
             raise BeyondZones
         super().__init__(component)
         self._types, self._make_general = types, general
         self._is_dense = any(isinstance(t, Number) and not t.spacing for t in types.values())
-        self._coarse = _Grid(component, types, component.resolution if self._is_dense else None)
+        self._coarse = Grid(component, types, component.resolution if self._is_dense else None)
         self.has_plainest_patterns_first = len(types) == 1
 
     @cached_property
-    def _fine(self) -> _Grid:
-        return _Grid(self.component, self._types, self.component.resolution / 10)
+    def _fine(self) -> Grid:
+        return Grid(self.component, self._types, self.component.resolution / 10)
 
     @cached_property
     def _general(self) -> TheorySolver:
         return self._make_general()
 
-    def _grid_for(self, cube: Cube) -> _Grid:
+    def _grid_for(self, cube: Cube) -> Grid:
         return self._fine if self._is_dense and not self._coarse.zones(cube) else self._coarse
 
     def admits(self, cube: Cube) -> bool | None:

@@ -197,9 +197,7 @@ class RequirementNames:
             exprs = [s.expr for _, group in self.statements for s in group]
             known = {**known, **language.implied_types(exprs, self._declared.types)}
         typed = {**known, **self._declared.types}
-        guesses = infer(
-            [group if {*names_in(*group)} - typed.keys() else [] for group in groups], typed
-        )
+        guesses = infer(groups, typed)
         return [
             {name: ANY_NUMBER if guess == Number() else guess for name, guess in types.items()}
             for types in ({**known, **inferred} for inferred in guesses)
