@@ -3,9 +3,9 @@
 import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
-from typing import TypeGuard, assert_never
+from typing import NamedTuple, TypeGuard, assert_never
 
 from casewright.core.definedness import has_value, total
 from casewright.core.evaluate import RELATE, evaluate
@@ -36,17 +36,15 @@ ORDERS: dict[Relation, int] = {"<": -1, "=": 0, ">": 1}
 """The three ways in which two numbers can stand, with the sign of their difference."""
 
 
-@dataclass(frozen=True, slots=True)
-class Condition:
+class Condition(NamedTuple):
     """One occurrence of a clause."""
 
     id: str
     text: str
     clause: int
+    position: int
     evaluated: Formula
     """Where short-circuit evaluation reaches it."""
-    unmasked: Formula
-    """Where it is evaluated, and no later operand decides an enclosing gate in its place."""
 
 
 class Structure:
@@ -67,27 +65,38 @@ class Structure:
         self.decision, self.factors = decision, factors
         self._types = decision.types
         self._occurrences = conditions_in(decision.predicate)
-        self.clauses = list(dict.fromkeys(self._occurrences))
-        defined = [expr for expr in map(has_value, self.clauses) if expr != TRUE]
+        self.index: dict[Expr, int] = {}
+        self._clause_at = self._numbered(self._occurrences)
+        """The number of the clause of each occurrence."""
+        self.clauses = [*self.index]
+        domains = [*map(has_value, self.clauses)]
+        defined = self._numbered(expr for expr in domains if expr is not TRUE and expr != TRUE)
         numeric = [clause for clause in self.clauses if orders and self.compares_numbers(clause)]
         ordered = [replace(clause, relation=order) for clause in numeric for order in ORDERS]
-        self.own_atoms = list(dict.fromkeys([*self.clauses, *defined, *ordered, *extra_atoms]))
+        self._numbered([*ordered, *extra_atoms])
+        self.own_atoms = [*self.index]
         """The atoms that it has without its factors."""
-        levels = [level.atom for factor in factors for level in factor.levels]
-        atoms = list(dict.fromkeys([*self.own_atoms, *levels]))
-        self.names = [decision.show(atom) for atom in atoms]
-        self.atoms = [total(atom) for atom in atoms]
-        self.index = {expr: i for i, expr in enumerate(atoms)}
-        self.levels = [self.index[level] for level in levels]
+        self.levels = self._numbered(level.atom for factor in factors for level in factor.levels)
         """The atom of each level."""
-        self.all_defined = union(1 << self.index[e] for e in defined if e not in self.clauses)
+        atoms = [*self.index]
+        domains += map(has_value, atoms[len(domains) :])
+        self.names = [decision.show(atom) for atom in atoms]
+        self.atoms = [a if d is TRUE else total(a) for a, d in zip(atoms, domains, strict=True)]
+        self.all_defined = union([1 << i for i in defined if i >= len(self.clauses)])
         """The atoms, other than clauses, that say that a clause has a value."""
-        domains = enumerate(map(has_value, atoms))
-        self._partial = [(i, self.index[d]) for i, d in domains if d != TRUE and d in self.index]
+        partial = [(i, d) for i, d in enumerate(domains) if d is not TRUE and d != TRUE]
+        self._partial = [(i, self.index[d]) for i, d in partial if d in self.index]
         self._values = [atom(i) for i in range(len(atoms))]
         self._negations = [~value for value in self._values]
-        self._formulas: dict[int, tuple[Expr, Formula]] = {}
+        self._formulas = {
+            id(expr): (expr, self._values[clause])
+            for expr, clause in zip(self._occurrences, self._clause_at, strict=True)
+        }
         self.outcome = self.formula(decision.predicate)
+
+    def _numbered(self, atoms: Iterable[Expr]) -> list[int]:
+        """The number of each atom. One that is new gets the next."""
+        return [self.index.setdefault(expr, len(self.index)) for expr in atoms]
 
     def with_usual_values(self) -> "Structure":
         """The same atoms, over variables that lack the values that cases avoid."""
@@ -162,6 +171,8 @@ class Structure:
         return self._formulas[id(expr)][1]
 
     def _translate(self, expr: Expr) -> Formula:
+        if isinstance(expr, Gate) and expr.kind not in ("xor", "iff"):
+            return all_of(self._non_controlling(expr)).equals(expr.kind == "and")
         match expr:
             case Const(value):
                 return ALWAYS.equals(bool(value))
@@ -169,8 +180,6 @@ class Structure:
                 return ~self.formula(operand)
             case Gate("xor" | "iff" as kind, (left, right)):
                 return (self.formula(left) ^ self.formula(right)).equals(kind == "xor")
-            case Gate(kind):
-                return all_of(self._non_controlling(expr)).equals(kind == "and")
             case Compare("!=") if expr not in self.index and self.has_float(expr):
                 defined = has_value(expr)  # NaN is neither less nor greater, but it is unequal.
                 unequal = ~self._values[self.index[replace(expr, relation="=")]]
@@ -198,30 +207,37 @@ class Structure:
 
     def _conditions(self) -> Sequence[Condition]:
         conditions: list[Condition] = []
-        totals, seen = Counter(self._occurrences), Counter[Expr]()
-
-        def visit(expr: Expr, evaluated: Formula, unmasked: Formula) -> None:
-            match expr:
-                case Const():
-                    pass
-                case Not(operand):
-                    visit(operand, evaluated, unmasked)
-                case Gate(_, operands):
-                    on = self._non_controlling(expr)
-                    for index, operand in enumerate(operands):
-                        reached, counts = all_of(on[:index]), ~on[index] | all_of(on[index + 1 :])
-                        visit(operand, evaluated & reached, all_of((unmasked, reached, counts)))
-                case _:
-                    seen[expr] += 1
-                    clause = self.index[expr]
-                    which = f" (occurrence {seen[expr]})" if totals[expr] > 1 else ""
-                    name = f"`{self.names[clause]}`{which}"
-                    conditions.append(
-                        Condition(f"c{seen.total()}", name, clause, evaluated, unmasked)
-                    )
-
-        visit(self.decision.predicate, ALWAYS, ALWAYS)
+        totals, seen = Counter(self._clause_at), [0] * len(self.clauses)
+        for position, evaluated in enumerate(self._reached(self.decision.predicate, ALWAYS)):
+            seen[clause := self._clause_at[position]] += 1
+            which = f" (occurrence {seen[clause]})" if totals[clause] > 1 else ""
+            name = f"`{self.names[clause]}`{which}"
+            conditions.append(Condition(f"c{position + 1}", name, clause, position, evaluated))
         return conditions
+
+    def unmasked(self, condition: Condition) -> Formula:
+        """Where it is evaluated, and no later operand decides an enclosing gate in its place."""
+        return self._unmasked[condition.position]
+
+    @cached_property
+    def _unmasked(self) -> Sequence[Formula]:
+        return self._reached(self.decision.predicate, ALWAYS, unmasked=True)
+
+    def _reached(self, expr: Expr, where: Formula, *, unmasked: bool = False) -> list[Formula]:
+        """For each condition in `expr`, where it is evaluated, and if so asked is not masked."""
+        if isinstance(expr, Not):
+            return self._reached(expr.operand, where, unmasked=unmasked)
+        if not isinstance(expr, Gate):
+            return [] if isinstance(expr, Const) else [where]
+        on, formulas = self._non_controlling(expr), []
+        for index, operand in enumerate(expr.operands):
+            reached = all_of(on[:index]) if index else ALWAYS
+            if unmasked:
+                inner = all_of((where, reached, ~on[index] | all_of(on[index + 1 :])))
+            else:
+                inner = where & reached
+            formulas += self._reached(operand, inner, unmasked=unmasked)
+        return formulas
 
     @cached_property
     def deciding(self) -> Sequence[Formula]:

@@ -6,12 +6,12 @@ decision's form rules it out, whatever its conditions mean.
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from casewright.core.diagnostics import InputError
 from casewright.core.expressions import Const, Expr, Gate, Not, Var, names_in
-from casewright.core.formulas import ALWAYS, cubes_of, lowest_bit, set_bits
+from casewright.core.formulas import ALWAYS, Formula, cubes_of, lowest_bit, set_bits
 from casewright.core.types import Boolean, Variable
 from casewright.coverage.outline import Shape
 from casewright.logic.boolean_structure import Condition, Structure
@@ -55,10 +55,10 @@ class _EagerStructure(Structure):
     """A decision without short-circuit, in which any operand can mask any other."""
 
     def _conditions(self) -> Sequence[Condition]:
-        return [
-            replace(condition, evaluated=ALWAYS, unmasked=self.determines(condition.clause))
-            for condition in super()._conditions()
-        ]
+        return [condition._replace(evaluated=ALWAYS) for condition in super()._conditions()]
+
+    def unmasked(self, condition: Condition) -> Formula:
+        return self.determines(condition.clause)
 
 
 class CriterionScorer:

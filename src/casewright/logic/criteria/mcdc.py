@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from casewright.core.formulas import Formula
 from casewright.core.values import listed
 from casewright.logic.boolean_structure import Condition, Structure
 from casewright.logic.feasibility.search_space import Feasibility, Infeasible
@@ -10,17 +11,16 @@ from casewright.logic.goals import BOOLEANS, Goal, GoalSet, Pair, Point
 
 def unique_cause(structure: Structure) -> Iterator[Goal]:
     """For each condition, a pair with both outcomes that differs in no other that both evaluate."""
-    clashes = []
+    clashes: list[tuple[Formula, Formula]] = []
     for condition in structure.conditions:
-        true, false = (condition.evaluated & value for value in structure.values(condition.clause))
-        clashes.append(((true, false), (false, true)))
+        true, false = map(condition.evaluated.__and__, structure.values(condition.clause))
+        clashes += (true, false), (false, true)
+    outcome, other_outcome = structure.outcome, ~structure.outcome
     for position, condition in enumerate(structure.conditions):
-        others = tuple(
-            clash for other, both in enumerate(clashes) if other != position for clash in both
-        )
+        others = (*clashes[: 2 * position], *clashes[2 * position + 2 :])
         # Cases with different outcomes part somewhere, and this condition is the only place left.
-        reached, outcome = structure.paired(condition), structure.outcome
-        pair = Pair(reached & outcome, reached & ~outcome, others, major=position)
+        reached = structure.paired(condition)
+        pair = Pair(reached & outcome, reached & other_outcome, others, major=position)
         text = f"{condition.text} decides the outcome"
         reason = "it never changes the outcome while the other conditions evaluated stay the same"
         yield Goal(condition.id, text, pair, (condition.clause,), reason)
@@ -34,7 +34,9 @@ def masking(structure: Structure) -> Iterator[Goal]:
 
 def _unmasked(condition: Condition, structure: Structure) -> Iterator[Goal]:
     for value, word in BOOLEANS.items():
-        point = Point(condition.unmasked & structure.value(condition.clause).equals(value))
+        point = Point(
+            structure.unmasked(condition) & structure.value(condition.clause).equals(value)
+        )
         text = f"{condition.text} is {word} and is not masked"
         reason = f"wherever it is {word}, it is skipped or a later condition decides in its place"
         yield Goal(f"{condition.id}.{word}", text, point, (condition.clause,), reason)

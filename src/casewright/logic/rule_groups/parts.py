@@ -34,12 +34,11 @@ class RuleStructure(Structure):
     gives the same outputs whatever that condition is.
     """
 
-    def _conditions(self) -> Sequence[Condition]:
-        plain = super()._conditions()
-        return [replace(c, unmasked=where) for c, where in zip(plain, self.deciding, strict=True)]
+    def unmasked(self, condition: Condition) -> Formula:
+        return self.deciding[condition.position]
 
     def paired(self, condition: Condition) -> Formula:
-        return condition.unmasked
+        return self.unmasked(condition)
 
 
 @dataclass(frozen=True, eq=False)
