@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Self
 
 from casewright.core.diagnostics import Diagnostic
+from casewright.runtime.progress import note_search
 from casewright.runtime.work import current_counter
 
 CUT_SHORT = "The time limit cut a search short. With more time, the cases and values may differ."
@@ -113,6 +114,7 @@ class StageTimer:
     def restart(self, share: float = 1.0) -> Deadline:
         """The deadline of the next stage, which may get only a `share` of the time."""
         self._current = Deadline(self._seconds * share)
+        note_search(lambda: self._current.remaining)
         return self._current
 
     def stop(self) -> None:

@@ -14,6 +14,7 @@ from casewright.coverage.scoring.imported import VerdictScorer, function_without
 from casewright.coverage.scoring.paths import score_function
 from casewright.model.coverage import CaseCoverage, FileCoverage, StatementCoverage
 from casewright.model.suites import Status
+from casewright.runtime.progress import tracked
 
 _Item = TypeVar("_Item")
 
@@ -23,9 +24,11 @@ def score_file(file: ParsedFile) -> FileCoverage:
     scorers = [scorer for scope in file.scopes for scorer in _scorers(file, scope)]
     scopes = file.scopes if file.options.module_paths else file.functions
     score = function_without_paths if file.imported else score_function
-    functions = [function for scope in scopes if (function := score(file, scope))]
+    in_turn = tracked(scopes, f"scoring {file.name}", "functions")
+    functions = [function for scope in in_turn if (function := score(file, scope))]
     # After the paths, so that the criteria beside the chosen one take none of their time to prove.
-    decisions = _once_each((s.decision.key, s.decision.ruled_out, s.coverage()) for s in scorers)
+    each = tracked(scorers, f"scoring {file.name}", "decisions")
+    decisions = _once_each((s.decision.key, s.decision.ruled_out, s.coverage()) for s in each)
     counted = (s for s in exclusions.counted if file.counts_definitions or s.kind != "definition")
     statements = _once_each((s.key, s.ruled_out, _score_statement(s, file)) for s in counted)
     every_case = (case for scope in file.scopes for case in scope.cases)

@@ -12,6 +12,7 @@ from defusedxml.ElementTree import iterparse
 
 from casewright.core import limits
 from casewright.core.diagnostics import InputError, Place, refusal
+from casewright.runtime.progress import stage
 
 _CHUNK_BYTES = 1 << 16
 
@@ -91,7 +92,8 @@ class Archive:
         entry = self._entries[unquote(part).lower()]
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise ValueError("it is compressed in a way that spreadsheets do not read")
-        with self._zip.open(entry) as file:
+        title = f"reading {self._place.file}"
+        with self._zip.open(entry) as file, stage(title, entry.file_size) as reading:
             chunk = file.read(_CHUNK_BYTES)
             # Entities could expand without end, and can be declared only before the root.
             next(iterparse(io.BytesIO(chunk[:4096]), ["start"], forbid_dtd=True))
@@ -102,6 +104,7 @@ class Archive:
                 if self._elements > limits.WORKBOOK_ELEMENTS:
                     raise self._too_large(f"has over {limits.WORKBOOK_ELEMENTS:,} XML elements")
                 yield chunk
+                reading.done += len(chunk)
                 chunk = file.read(_CHUNK_BYTES)
 
     def _require_unpacked(self, size: int) -> None:

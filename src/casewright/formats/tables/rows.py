@@ -10,6 +10,7 @@ from typing import NamedTuple
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, SourceText, refusal
 from casewright.core.syntax.tokens import normal_name
 from casewright.formats.tables.number_formats import NumberFormat
+from casewright.runtime.progress import tracked
 
 MOST_COLUMNS = 16_384
 POINT_OR_THOUSAND = re.compile(r"[-+]?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -206,7 +207,7 @@ class Table:
         Each of the others is logged, under the name that it has in the column `id`.
         """
         columns = list(content)
-        for row in self.rows:
+        for row in tracked(self.rows, f"reading {self.header.place.file}", "rows"):
             if row.is_struck(columns):
                 log_struck(row.source(id or 0).place, row.restored().label(id) or "this row", log)
             else:

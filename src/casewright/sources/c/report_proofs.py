@@ -7,6 +7,7 @@ from casewright.core.diagnostics import InputError, Place, refusal
 from casewright.core.values import listed
 from casewright.coverage.outline import ParsedDecision, ParsedScope
 from casewright.coverage.parsed_file import ParsedFile
+from casewright.runtime.progress import tracked
 from casewright.sources.c.building.command_finder import MEASURED, CommandFinder, FoundCommand
 from casewright.sources.c.building.measured_builds import MeasuredBuilds
 from casewright.sources.c.building.unit import Unit, read_unit
@@ -32,7 +33,7 @@ def prove(
         return {}
     file.options.used_flags[file.name] = "; ".join(map(str, found))
     provers = provers_by_scope(file, numbers, _engines(file, units))
-    for scope, prover in provers.items():
+    for scope, prover in tracked(provers.items(), f"proving {file.name}", "functions"):
         for part in numbers[scope]:
             if not isinstance(part, ParsedDecision) and getattr(part, "kind", "") != "silent":
                 part.ruled_out = prover.against_statement(part) or part.ruled_out

@@ -144,11 +144,16 @@ def generate(request: Request) -> Result:
         recorded = kept.options - {"asserts"} | {"clauses"}
         options = ScoringOptions(scored_by, recorded, proof_seconds=files.seconds / 2)
         applied, parsed = set(), list(files.parsed(options, kept if keep else None))
+        planned = []
         for path, file in parsed:
             with log.catching():
                 builder = PythonSuiteBuilder(file, path.resolve(), synthesis_options)
                 chosen = files.chosen(path, [(s.name, s) for s in builder.subjects])
-                total += len(chosen)
+                planned.append((path, builder, chosen))
+        total = sum(len(chosen) for _, _, chosen in planned)
+        files.progress(0, total)
+        for path, builder, chosen in planned:
+            with log.catching():
                 new = builder.suites(chosen, directly=files.is_narrowed(path))
                 suites += [prefixed(suite, path) for suite in new] if len(parsed) > 1 else new
                 applied |= builder.assumed

@@ -19,6 +19,7 @@ from casewright.core.typecheck.math_functions import notes_on_calls
 from casewright.core.types import Number, Type, Variable
 from casewright.core.units.predicates import UnitConverter
 from casewright.model.decisions import Assumption, Decision, definedness_assumptions, group_key
+from casewright.runtime.progress import tracked
 from casewright.sources.requirements.actions import Unit, unit_of
 from casewright.sources.requirements.declared_variables import DeclaredVariables
 from casewright.sources.requirements.lint import PredicateLint
@@ -54,7 +55,8 @@ class DecisionBuilder:
     def decisions(self) -> list[Decision]:
         """The decisions of the requirements that are well typed."""
         decisions = []
-        for (rule, written), inferred in zip(self._names.statements, self._inferred, strict=True):
+        statements = tracked(self._names.statements, "checking types", "requirements")
+        for (rule, written), inferred in zip(statements, self._inferred, strict=True):
             with self._names.catching(rule):
                 decisions.append(self._build(rule, written, inferred))
         message = "the assumption shares no variable with any requirement, and has no effect"
