@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import highspy
 
 TOLERANCE = 1e-6
-_ROUNDED_AT_ONCE = 1 / 16
+_ROUNDED_AT_ONCE = 1 / 24
 """The share of the fractions that a round fixes, so that the rounds grow slowly with the size."""
 _ROUND, _ITERATION = 0.5, 0.005
 """What each costs for each entry of the matrix, in microseconds."""
@@ -29,6 +29,7 @@ class Dive(IntegerProgram):
     def __init__(self) -> None:
         super().__init__()
         self._highs: highspy.Highs | None = None
+        self._passed_over = 0
 
     def at_least(self, floor: int, plus: Iterable[int], minus: Iterable[int] = ()) -> None:
         super().at_least(floor, plus, minus)
@@ -56,6 +57,14 @@ class Dive(IntegerProgram):
         assert self._highs
         lacking = ((round(math.ceil(v) - v, 6), index) for index, v in values.items())
         fractions = sorted(pair for pair in lacking if TOLERANCE < pair[0] < 1 - TOLERANCE)
-        for _, index in fractions[: math.ceil(len(fractions) * _ROUNDED_AT_ONCE)]:
+        first = min(self._passed_over, len(fractions) // 2)
+        for _, index in fractions[first:][: math.ceil(len(fractions) * _ROUNDED_AT_ONCE)]:
             self._highs.changeColBounds(index, math.ceil(values[index]), self._ceilings[index])
         return bool(fractions)
+
+    def start_again(self) -> None:
+        """Undoes all the rounding, and keeps the rows. The next dive rounds other variables."""
+        assert self._highs
+        count = len(self._costs)
+        self._highs.changeColsBounds(count, range(count), [0] * count, self._ceilings)
+        self._passed_over += 1

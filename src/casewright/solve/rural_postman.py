@@ -21,6 +21,8 @@ ROOT = 0
 _CUTS, _NODES = 8, 20
 _FEW_EDGES = 150
 """Beyond these, branch and bound can take a hundred times as long as a dive, to save 1%."""
+_MORE_DIVES, _GAP = 5, 0.01
+"""A tour that costs this much more than the bound is worth further dives."""
 _EDGE = 1.5
 """The microseconds that each edge adds to a round."""
 
@@ -39,16 +41,13 @@ def cheapest_walks(
 ) -> list[list[int]] | None:
     """Walks, as numbers of edges, that each stop at one of `ends`. No edge may enter the root."""
     tour = _TourProgram(edges, wanted, ends)
-    while not deadline.passed and (counts := tour.counts(deadline)):
-        spend(_EDGE * len(edges))
-        links = [(ROOT, ROOT), *(edges[i][:2] for i in counts)]
-        rooted, *islands = (set(chain(*group)) for group in components(links, lambda link: link))
-        if tour.connect(islands, rooted, counts):
-            continue
-        counts = {i: count for i, count in counts.items() if edges[i].tail in rooted}
-        if not tour.round_up(counts):
-            return _euler_walks(edges, [round(counts.get(i, 0)) for i in range(len(edges))])
-    return None
+    if (best := tour.solution(deadline)) is None:
+        return None
+    for _ in range(_MORE_DIVES):
+        if tour.cost(best) <= tour.bound * (1 + _GAP) + 1 or not tour.start_again():
+            break
+        best = min(best, tour.solution(deadline) or best, key=tour.cost)
+    return _euler_walks(edges, [round(best.get(i, 0)) for i in range(len(edges))])
 
 
 class _TourProgram:
@@ -61,6 +60,8 @@ class _TourProgram:
         ends: Collection[int],
     ) -> None:
         self._edges, self._wanted, self._rounds = edges, wanted, 0
+        self.bound = 0.0
+        """The cost of the last relaxation in which nothing had been rounded."""
         self._program = program = Dive() if len(edges) > _FEW_EDGES else IntegerProgram()
         self._entering = entering = defaultdict[int, list[int]](list)
         self._leaving = leaving = defaultdict[int, list[int]](list)
@@ -78,7 +79,32 @@ class _TourProgram:
         if isinstance(program, Dive):  # It spares a round with a cut for each wanted set.
             program.at_least(1, leaving[ROOT])
 
-    def counts(self, deadline: Deadline) -> dict[int, float]:
+    def solution(self, deadline: Deadline) -> dict[int, float] | None:
+        """How often each edge of some connected walks is taken. None if none are found in time."""
+        edges, is_rounded = self._edges, False
+        while not deadline.passed and (counts := self._counts(deadline)):
+            spend(_EDGE * len(edges))
+            self.bound = self.bound if is_rounded else self.cost(counts)
+            groups = components([(ROOT, ROOT), *(edges[i][:2] for i in counts)], lambda link: link)
+            rooted, *islands = (set(chain(*group)) for group in groups)
+            if not self._connect(islands, rooted, counts):
+                counts = {i: count for i, count in counts.items() if edges[i].tail in rooted}
+                if not (isinstance(self._program, Dive) and self._program.round_up(counts)):
+                    return counts
+                is_rounded = True
+        return None
+
+    def cost(self, counts: Mapping[int, float]) -> float:
+        return sum(self._edges[index].cost * count for index, count in counts.items())
+
+    def start_again(self) -> bool:
+        """Prepares for another solution. False if it would be the same."""
+        if isinstance(self._program, Dive):
+            self._program.start_again()
+            self._rounds = 0
+        return isinstance(self._program, Dive)
+
+    def _counts(self, deadline: Deadline) -> dict[int, float]:
         """How often the edges in use are taken, in a dive maybe in part. Empty for no answer."""
         values: Sequence[float] | None
         if isinstance(program := self._program, Dive):
@@ -87,17 +113,13 @@ class _TourProgram:
             values = program.best_values(deadline, nodes=_NODES)
         return {index: count for index, count in enumerate(values or ()) if count > TOLERANCE}
 
-    def round_up(self, counts: Mapping[int, float]) -> bool:
-        """Makes some counts whole for good. False if they all are."""
-        return isinstance(self._program, Dive) and self._program.round_up(counts)
-
-    def connect(
+    def _connect(
         self, islands: Sequence[set[int]], rooted: set[int], counts: Mapping[int, float]
     ) -> bool:
         """Adds cuts for the islands on which a wanted set depends. False if there are none."""
         needed = [(island, cuts) for island in islands if (cuts := self._cuts(island, counts))]
         if islands[1:] and not needed:  # Two islands may each stand in for the other.
-            return self.connect([set(chain(*islands))], rooted, counts)
+            return self._connect([set(chain(*islands))], rooted, counts)
         self._rounds += bool(needed)
         for island, cuts in needed:
             for cut in cuts:
