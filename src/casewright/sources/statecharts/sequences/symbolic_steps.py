@@ -7,6 +7,7 @@ A wait is a stimulus, whose step is later joined to that of the next event.
 import copy
 import math
 import operator
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
@@ -30,6 +31,7 @@ from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _STIMULUS = "the stimulus"
 _NO_EVENT, _RESET = 0, 1
+_MANY_STATES = 32
 _FEW_CLOCK_VALUES = 100_000
 """Up to so many combinations, the values of several clocks are explored as they are."""
 
@@ -73,9 +75,11 @@ class SymbolicSteps:
         self._events, last = dict(enumerate(events, _RESET + 1)), len(events) + _RESET
         self.is_timed = self.rules.has_timers
         extra = {_STIMULUS: Number(True, 0, last + 3 * self.is_timed)}
+        extra |= {name: self.rules.types[name] for name in self._dominant_region()}
         self.model = model = SymbolicModel(self.rules, None, deadline, extra)
         self.space, self.encoding = space, encoding = model.space, model.encoding
         self.empty = StepStates(*[space.false] * 4)
+        self._states: dict[Configuration, StateSet] = {}
         self._stimuli = {event: space.equal(_STIMULUS, n) for n, event in self._events.items()}
         self.no_event, self._reset = (space.equal(_STIMULUS, n) for n in (_NO_EVENT, _RESET))
         waits = (
@@ -100,6 +104,16 @@ class SymbolicSteps:
         self.bound = self._loosely_reachable() if self.has_intricate_clocks else model.reachable
         """The states of all runs, if inputs and events may come at any moment; and maybe more."""
         self._pause(model.may_wait | self._divergent(), ties=False)
+
+    def _dominant_region(self) -> list[str]:
+        """The variable of a large region that has most of the states, if there is one.
+
+        It goes above the inputs in the order, so that a step from one state meets only that
+        state's guards. Several regions there would multiply each other's guards.
+        """
+        sizes = Counter(name for name, _ in self.reduced.state_encoding.values())
+        least = max(_MANY_STATES, sizes.total() // 2 + 1)
+        return [name for name, size in sizes.items() if size >= least]
 
     def _pause(self, pauses: StateSet, *, ties: bool) -> None:
         """Has the steps end at `pauses`."""
@@ -224,7 +238,10 @@ class SymbolicSteps:
         return self.starts_through(self.empty._replace(last=configurations))
 
     def state_of(self, now: Configuration) -> StateSet:
-        return self.encoding.states_with(configuration_values(now, self.reduced, self.rules))
+        if now not in self._states:
+            values = configuration_values(now, self.reduced, self.rules)
+            self._states[now] = self.encoding.states_with(values)
+        return self._states[now]
 
     def start_with(self, now: Configuration, stimulus: Stimulus) -> StateSet:
         inputs = self.encoding.states_with(dict(stimulus.inputs))
