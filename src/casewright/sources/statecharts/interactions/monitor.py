@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 
 from casewright.model.statecharts.semantics import Output, Send
+from casewright.runtime.work import spend
 from casewright.sources.statecharts.interactions import regular_terms as terms
 from casewright.sources.statecharts.interactions.regular_terms import (
     Guard,
@@ -21,6 +22,8 @@ from casewright.sources.statecharts.semantics.timers import Timer
 
 Emission = Send | Output
 AT_THE_START = -1
+_STEP, _DERIVATIVE = 4, 1
+"""Microseconds of work."""
 _Copy = tuple[str, str | None]
 """A message and its receiver, which is None for an output."""
 
@@ -96,6 +99,7 @@ class Monitor:
 
     def after(self, state: MonitorState, view: StepView, required: Occurrence) -> list[MonitorMove]:
         """The moves that a step allows, if they can still pass the `required` occurrence."""
+        spend(_STEP)
         moves = self._receive(state, view)
         for position, emission in enumerate(view.emissions):
             moves = self._emit(moves, emission, position)
@@ -122,6 +126,7 @@ class Monitor:
         if is_timer and not (view.fires and received in self._arrivals):
             return [MonitorMove(state)]
         if view.outside and view.machine in self.machines:
+            spend(_DERIVATIVE * len(self.derivatives(state.rest)))
             moves = [*self._beyond_the_end(MonitorMove(state), AT_THE_START)] if is_timer else []
             for guards, due, rest in self.derivatives(state.rest):
                 is_due = due.kind == "arrival" and (due.name, due.receiver) == received
@@ -158,6 +163,7 @@ class Monitor:
         self, move: MonitorMove, machine: str, wanted: Collection[_Copy], position: int
     ) -> Iterator[tuple[MonitorMove, _Copy | None]]:
         state, done = move.state, move.done
+        spend(_STEP + _DERIVATIVE * len(self.derivatives(state.rest)))
         sender = machine if machine in self.machines else None  # Or it is part of the environment.
         for guards, occurrence, rest in self.derivatives(state.rest):
             is_own = occurrence.kind != "arrival" and occurrence.sender == sender

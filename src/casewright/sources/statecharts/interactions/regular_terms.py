@@ -14,6 +14,10 @@ from casewright.core.expressions import TRUE, Expr
 from casewright.core.units.durations import show_duration
 from casewright.core.values import Numeric
 from casewright.model.statecharts.diagrams import Message
+from casewright.runtime.work import spend
+
+_DERIVATIVE, _PART = 3, 0.3
+"""Microseconds of work."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -124,6 +128,7 @@ def derivatives(term: Term) -> Iterator[Derivative]:
     passed: list[Guards] = [()]
     for index, part in enumerate(parts := term.parts):
         for before, (guards, occurrence, rest) in product(passed, derivatives(part)):
+            spend(_DERIVATIVE + _PART * len(parts))
             match term.operator:
                 case "seq":
                     rest = sequence(rest, *parts[index + 1 :])

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from casewright.core import limits
+from casewright.runtime.work import spend
 from casewright.solve.bdd import BddSpace, ResourcesExhausted, StateSet
 from casewright.sources.statecharts.sequences.reachability import LONG_WAY, Reachability
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk, end_of
@@ -16,6 +17,8 @@ from casewright.sources.statecharts.sequences.targets import Target
 
 _ATTEMPTS = 3
 """How often to try for a target that steps can meet, but not so that it can be seen."""
+_STEP, _NODE = 60, 1
+"""Microseconds of work for a step that is taken, and for a node of the tree of targets."""
 
 
 class _TargetTree:
@@ -25,8 +28,7 @@ class _TargetTree:
         self._order, self._size = [*targets], max(1, len(targets))
         self._leaves = {target: leaf for leaf, target in enumerate(targets, self._size)}
         self._tree = [space.false] * (2 * self._size)
-        for target, starts in targets.items():
-            self.set(target, starts)
+        self.update(targets)
 
     @property
     def union(self) -> StateSet:
@@ -35,12 +37,18 @@ class _TargetTree:
     def of(self, target: Target) -> StateSet:
         return self._tree[self._leaves[target]]
 
-    def set(self, target: Target, starts: StateSet) -> None:
-        self._tree[node := self._leaves[target]] = starts
-        while node := node // 2:
+    def update(self, targets: Mapping[Target, StateSet]) -> None:
+        """Gives some targets other starts. The work does not depend on their order."""
+        for target, starts in targets.items():
+            self._tree[self._leaves[target]] = starts
+        leaves = map(self._leaves.__getitem__, targets)
+        above = {leaf >> up for leaf in leaves for up in range(1, leaf.bit_length())}
+        spend(_NODE * len(above))
+        for node in sorted(above, reverse=True):
             self._tree[node] = self._tree[2 * node] | self._tree[2 * node + 1]
 
     def meeting(self, starts: StateSet, node: int = 1) -> Iterator[Target]:
+        spend(_NODE)
         if (self._tree[node] & starts).satisfiable():
             if node >= self._size:
                 yield self._order[node - self._size]
@@ -141,7 +149,7 @@ class GreedyWalker:
         for target in (target for target in chosen if target not in walk[-1].meets):
             self._misses[target] += 1
             tried = starts if self._misses[target] < _ATTEMPTS else self._symbolic.space.true
-            self._targets.set(target, self._targets.of(target) & ~tried)
+            self._targets.update({target: self._targets.of(target) & ~tried})
 
     def _here(self, walk: Walk, starts: StateSet) -> StateSet:
         return starts & self._symbolic.state_of(walk[-1].end.after) if walk else starts
@@ -150,12 +158,13 @@ class GreedyWalker:
         return (self._symbolic.state_of(edge.end.after) & configurations).satisfiable()
 
     def _take(self, walk: Walk, starts: StateSet, landing: StateSet) -> None:
+        spend(_STEP)
         edges = self._graph.among(end_of(walk), self._here(walk, starts), landing)
         if not (fitting := [edge for edge in edges if self._lands(edge, landing)]):
             raise ResourcesExhausted("the interpreter does not have a step that the engine found")
         walk.append(edge := max(fitting, key=lambda edge: sum(map(self._is_left, edge.meets))))
-        for target in filter(self._is_left, edge.meets):
-            self._targets.set(target, self._symbolic.space.false)
+        met = filter(self._is_left, edge.meets)
+        self._targets.update(dict.fromkeys(met, self._symbolic.space.false))
 
     def _is_left(self, target: Target) -> bool:
         return self._targets.of(target).satisfiable()

@@ -13,7 +13,9 @@ from typing import cast
 from casewright.core import limits
 from casewright.core.values import Numeric
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.bdd import StateSet
+from casewright.solve.bdd_nodes import node_count
 from casewright.sources.statecharts.semantics.clocks import DUE
 from casewright.sources.statecharts.sequences.coverage_items import TimedOut
 from casewright.sources.statecharts.sequences.greedy_walks import GreedyWalker
@@ -28,6 +30,8 @@ _INTRICATE = 3000
 """The nodes of a layer at which a search with the real waits ends."""
 _DETOUR = 8
 """How much further off a target may get while a walk only lets timers fire."""
+_LOOKUP = 2
+"""The microseconds of work to test one set that is at hand."""
 
 
 class _Distances:
@@ -52,6 +56,7 @@ class _Distances:
     def of(self, starts: StateSet) -> int | None:
         """The least distance of some starts, or the limit. None if they lead nowhere."""
         for distance in range(limits.RUN_STEPS):
+            spend(_LOOKUP)
             if (self.within(distance) & starts).satisfiable():
                 return distance
             if self.within(distance) == self.within(distance - 1):
@@ -93,6 +98,7 @@ class GuidedWalker(GreedyWalker):
     def _walk_to(self, left: list[Target], walk: Walk, allowed: StateSet) -> Walk:
         """Goes on from a walk to each target in turn, and returns the walk that it ends on."""
         while left := [t for t in left if (self._targets.of(t) & allowed).satisfiable()]:
+            spend(_LOOKUP * len(left))
             goal, length = self._targets.of(left[0]), len(walk)
             route = self._search(walk, self._targets.union, allowed) if walk else []
             route = route or (self._route(walk, goal, allowed) if walk else [])
@@ -149,7 +155,7 @@ class GuidedWalker(GreedyWalker):
         layers = self._reach.layers(self._starts(walk), allowed, self._reach.steps - len(walk))
         for layer in itertools.islice(layers, most):
             yield layer
-            if layer.node_count() > _INTRICATE:
+            if node_count(layer) > _INTRICATE:
                 return
 
     def _search(

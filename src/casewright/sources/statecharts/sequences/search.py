@@ -13,6 +13,7 @@ from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.goals import Goal, GoalSet
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Deadline, StageTimer
+from casewright.runtime.work import spend
 from casewright.solve.bdd import RESOURCE_ERRORS, StateSet, exhaustion_reason
 from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.sequences.coverage_items import (
@@ -39,6 +40,8 @@ from casewright.sources.statecharts.sequences.targets import (
     guard_targets,
 )
 
+_ITEM, _GUARD = 15, 400
+"""Microseconds of work to settle each, beside that of the solvers."""
 _NEEDS_A_TIE = (
     "it was met only with an event or an input at the instant at which a timer is due, or all but; "
     "no test can arrange which comes first"
@@ -112,7 +115,7 @@ class SequenceSearch:
                     break
         except RESOURCE_ERRORS as error:
             result.failure = exhaustion_reason(error)
-        for transition in guards.keys() - result.demands.keys():
+        for transition in [t for t in guards if t not in result.demands]:
             space = SearchSpace(guards[transition], self._next_stage())
             result.demands[transition] = CRITERIA[options.criterion].goals_for(space)
         result.cut_short = any(stage.cut_short for stage in self._stages)
@@ -185,6 +188,7 @@ class SequenceSearch:
 
     def _settle_item(self, item: Structural, reach: Reachability, reasons: Infeasibility) -> None:
         reach.symbolic.space.check_deadline()
+        spend(_ITEM)
         self._result.undecided.pop(item, None)
         if (states := reach.target_states.of(item)) & reach.usable:
             self._states |= {} if self._is_justified(item) else {item: states}
@@ -201,6 +205,7 @@ class SequenceSearch:
         self, guarded: Transition, known: Sequence[int], reach: Reachability, reasons: Infeasibility
     ) -> None:
         reach.symbolic.space.check_deadline()
+        spend(_GUARD)
         guard, deadline = self._simulator.guards[guarded], reach.symbolic.space.deadline
         boundaries = self._simulator.boundaries[guarded]
         states = reach.target_states.guard_states(guarded, guard, boundaries.values())

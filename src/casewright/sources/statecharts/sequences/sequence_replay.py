@@ -10,6 +10,7 @@ from casewright.core.units.quantities import simplest
 from casewright.core.values import Inputs, Numeric
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation, SequenceStep
+from casewright.runtime.work import spend
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.semantics.configurations import Configuration
 from casewright.sources.statecharts.sequences.coverage_items import Item, Taken
@@ -24,6 +25,9 @@ from casewright.sources.statecharts.sequences.simulator import Simulator, StepRe
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, Walk
 from casewright.sources.statecharts.sequences.timed_steps import TimedStepper
 from casewright.sources.statecharts.sequences.tolerances import Tolerance
+
+_STEP, _OPTION = 30, 20
+"""Microseconds of work."""
 
 
 @dataclass
@@ -84,6 +88,7 @@ class Replayer:
         """Adds a step to the replay, and says whether the model allows it."""
         simulator, replay, earlier = self._simulator, self._replay, self._belief
         options = [(old, new) for old in earlier for new in self._options(old, expected)]
+        spend(_STEP + _OPTION * len(options))
         seen = {option.end: simulator.observe(option.end) for _, option in options}
         mismatches = {end: expected.mismatch(seen[end], end.after) for end in seen}
         fitting = [pair for pair in options if not mismatches[pair[1].end]]

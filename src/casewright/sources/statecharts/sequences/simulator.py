@@ -15,6 +15,7 @@ from casewright.core.values import Inputs, Numeric, Value
 from casewright.logic.boolean_structure import Structure
 from casewright.model.statecharts.diagrams import Transition
 from casewright.model.test_steps import Observation
+from casewright.runtime.work import spend
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.semantics.charts import STATE_KINDS
 from casewright.sources.statecharts.semantics.configurations import (
@@ -28,6 +29,9 @@ from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.sequences import coverage_items as items
 from casewright.sources.statecharts.sequences.guard_decisions import boundaries_of, guard_vector
 from casewright.sources.statecharts.sequences.test_model import TestModel
+
+_OUTCOME, _ITEM, _ATOM = 15, 1, 15
+"""Microseconds of work, beside those of the interpreter."""
 
 
 class Stimulus(NamedTuple):
@@ -125,6 +129,7 @@ def _of_one_run(seen: Iterable[items.Item], *timeouts: tuple[str, str]) -> StepC
 def _merged(outcomes: Iterable[tuple[StepResult, StepCoverage]]) -> Outcomes:
     by_result: Outcomes = {}
     for end, coverage in outcomes:
+        spend(_OUTCOME + _ITEM * len(coverage.possible))
         by_result[end] = by_result[end] | coverage if end in by_result else coverage
         if len(by_result) > limits.OUTCOMES:
             raise ResourcesExhausted(f"one step has more than {limits.OUTCOMES:,} outcomes")
@@ -187,6 +192,7 @@ class _FixedInputSimulator:
 
     def _can_diverge(self, now: Configuration) -> bool:
         """Whether a cycle can be reached. To meet what is still being searched is to close one."""
+        spend(_OUTCOME)
         variables = (*(pair for pair in now.variables if pair[0] not in self._model.irrelevant),)
         if (key := replace(now, variables=variables)) not in self._diverges:
             self._diverges[key] = True
@@ -228,6 +234,7 @@ class _FixedInputSimulator:
         self, tried: Iterable[tuple[Transition, Configuration]], fired: Collection[Transition]
     ) -> Iterator[items.Evaluated]:
         for transition, now in (pair for pair in tried if pair[0] in self._guards):
+            spend(_ATOM * len(self._guards[transition].atoms))
             values = self.interpreter.values(now)
             vector = guard_vector(self._guards[transition], values, fired=transition in fired)
             if vector is not None:
@@ -268,8 +275,8 @@ class _FixedInputSimulator:
                 shown = [*self._model.timing.timed_out(taken, step, before)]
                 if shown and not (self._model.may_pass_unseen(taken) and self._is_idle(now, step)):
                     yield from shown
-        events = {step.event, None if step.machine in self._eventless else step.event}
-        for event in events if self._guards else ():
+        events = [None, step.event] if step.machine in self._eventless else [step.event]
+        for event in dict.fromkeys(events) if self._guards else ():
             tried = self.interpreter.guards_read(now, step.machine, event)
             yield from self._guard_reads(((transition, now) for transition in tried), step.fired)
         if step.event and step.fired:

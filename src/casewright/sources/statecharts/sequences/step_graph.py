@@ -25,7 +25,7 @@ from casewright.sources.statecharts.sequences.symbolic_steps import SymbolicStep
 from casewright.sources.statecharts.sequences.targets import Target, TargetMatcher
 from casewright.sources.statecharts.verify.value_lists import Progression
 
-_GAP = 6
+_EDGE, _GAP = 30, 6
 """Microseconds of work."""
 
 
@@ -56,6 +56,7 @@ class StepGraph:
     def of(self, now: Configuration | None, stimulus: Stimulus) -> list[StepEdge]:
         """The edges that a stimulus gives from a configuration, or from None for the start."""
         if (now, stimulus) not in self._known:
+            spend(_EDGE)
             alike: dict[StepResult, tuple[StepResult, StepCoverage]] = {}
             for end, coverage in self._simulator.simulate(now, stimulus).items():
                 key = StepResult(end.after, (*sorted(end.outputs),))
@@ -87,6 +88,7 @@ class StepGraph:
         self, now: Configuration | None, stimulus: Stimulus, name: str, starts: StateSet
     ) -> Iterator[Value]:
         """Values of an input, by their distance from a boundary of a guard that the step reads."""
+        spend(_EDGE)
         outcomes = self._simulator.simulate(now, stimulus).values()
         reads = (i for cover in outcomes for i in cover.possible if isinstance(i, Evaluated))
         transitions = sorted({read.transition for read in reads}, key=self._numbers.__getitem__)

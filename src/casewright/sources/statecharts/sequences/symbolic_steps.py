@@ -16,6 +16,7 @@ from typing import NamedTuple
 from casewright.core.types import Number
 from casewright.core.values import Numeric
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.bdd import StateSet, TransitionRelation, check_deadline
 from casewright.solve.bdd_leaps import leaping_closure
 from casewright.sources.statecharts.semantics.configurations import Configuration
@@ -31,6 +32,8 @@ from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 
 _STIMULUS = "the stimulus"
 _NO_EVENT, _RESET = 0, 1
+_IMAGE, _INPUT = 40, 6
+"""Microseconds of work, beside that of the nodes made."""
 _MANY_STATES = 32
 _FEW_CLOCK_VALUES = 100_000
 """Up to so many combinations, the values of several clocks are explored as they are."""
@@ -128,6 +131,15 @@ class SymbolicSteps:
             | (self._shorter if ties else self.waiting) & model.may_wait
             | ~self.waiting & ~self._reset & pauses & ~is_due
         )
+        used_up = space.bits([_STIMULUS, *filter(self._is_read_only_first, self.rules.inputs)])
+        self._projected_moves = [replace(m, now=m.now & used_up) for m in self._first_moves]
+        """The first moves, which also drop the stimulus and the inputs that nothing reads later."""
+
+    def _is_read_only_first(self, name: str) -> bool:
+        """Whether what follows the first move of a step is the same for all values of an input."""
+        bits, valid = self.space.bits([name]), self._valid
+        later = (*(relation.holds for relation in self._internal), self.pauses, self._busy)
+        return all((part := states & valid) == part.exists(bits) & valid for states in later)
 
     def with_ties(self) -> "SymbolicSteps":
         """The same, if inputs and events could also come at the instant at which a timer is due.
@@ -202,11 +214,16 @@ class SymbolicSteps:
 
     def passing(self, starts: StateSet) -> StepStates:
         """All the states that the steps from `starts` go through."""
+        return self._passing(starts, self._moved(starts, self._first_moves))
+
+    def _passing(self, starts: StateSet, moved: StateSet) -> StepStates:
+        """The same, given the states after the first moves that an event or the start makes."""
+        spend(_IMAGE)
         self.space.check_deadline()
         no_event = starts & self.no_event
         due = self.waits.after_longest(starts & (self.timeout | self._almost))
         stepping = no_event | due & self.timeout
-        moved = self._moved(starts, self._first_moves) | self._moved(stepping, self._internal)
+        moved |= self._moved(stepping, self._internal)
         moved |= self.waits.after_shorter(starts & self._shorter)
         busy = self._ahead(moved & self._busy, self._busy)
         passed = moved | self._moved(busy, self._internal)
@@ -215,6 +232,7 @@ class SymbolicSteps:
 
     def starts_through(self, states: StepStates) -> StateSet:
         """The starts of the steps that can go through `states`."""
+        spend(_IMAGE)
         self.space.check_deadline()
         space, stepping = self.space, states.internal
         starts = states.first | states.last & self.no_event & self._resting
@@ -231,7 +249,8 @@ class SymbolicSteps:
 
     def after(self, starts: StateSet) -> StateSet:
         """The configurations in which the steps from `starts` can end."""
-        return self.configurations(self.passing(starts).last)
+        moved = self._moved(starts, self._projected_moves) & self._valid
+        return self.configurations(self._passing(starts, moved).last)
 
     def before(self, configurations: StateSet) -> StateSet:
         """The starts of the steps that can end in one of the configurations."""
@@ -253,6 +272,7 @@ class SymbolicSteps:
 
     def stimulus(self, now: Configuration | None, starts: StateSet, landing: StateSet) -> Stimulus:
         """The plainest stimulus among some starts from `now`. A wait ends within `landing`."""
+        spend(_INPUT * (1 + len(self.rules.inputs)))
         values = self.encoding.least(starts, [_STIMULUS, *self.rules.inputs])
         start, number = starts & self.encoding.states_with(values), values.pop(_STIMULUS)
         assert isinstance(number, int)

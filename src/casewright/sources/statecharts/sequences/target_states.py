@@ -108,7 +108,7 @@ class TargetStates:
         """Where a rule sends something, or changes a state or a variable that a test can see."""
         regions = (name for name, _ in self._symbolic.reduced.state_encoding.values())
         seen = rule.updates.keys() & {*regions, *self._symbolic.test_model.observable}
-        changes = (Compare("!=", Var(name), rule.updates[name]) for name in seen)
+        changes = (Compare("!=", Var(name), rule.updates[name]) for name in sorted(seen))
         sends = (when for what, when, _ in rule.substeps if not isinstance(what, Transition))
         return self._space.any(map(self._truth, (*changes, *sends)))
 

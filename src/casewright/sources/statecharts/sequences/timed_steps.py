@@ -14,6 +14,7 @@ from itertools import chain
 from casewright.core import limits
 from casewright.core.units.durations import show_duration
 from casewright.core.values import Numeric, Value, is_number
+from casewright.runtime.work import spend
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.semantics.clocks import DUE
 from casewright.sources.statecharts.semantics.configurations import Configuration
@@ -36,6 +37,8 @@ from casewright.sources.statecharts.sequences.simulator import (
 from casewright.sources.statecharts.sequences.tolerances import EXACT, Tolerance
 
 _HALF = Fraction(1, 2)
+_MOVE = 40
+"""The microseconds of work for a move, and again for each clock that runs."""
 _RECENT = 8
 """Runs are met in the order of time, so only the last few can overlap a new one."""
 
@@ -177,6 +180,7 @@ class TimedStepper:
         due: Sequence[Countdown],
     ) -> Iterator[PossibleStep]:
         """The outcomes of some stimuli. A clock that was set less than a tick ago looks so."""
+        spend(_MOVE * (1 + len(run.countdowns)))
         tick, counts = self._timing.clocks.tick, dict[str, Value]()
         for countdown in run.countdowns:
             if countdown in due:
