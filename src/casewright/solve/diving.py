@@ -1,8 +1,8 @@
 """Diving: a good solution of a large integer program, from its linear relaxation alone.
 
-Each round solves the relaxation and rounds some fractions up for good. Nothing is undone, so it
-suits programs that stay feasible when a variable grows. The simplex method keeps its basis from
-one round to the next, also where rows are added between them.
+Each round solves the relaxation and raises some fractions to 1 for good. It suits a network flow
+with covering rows: that stays feasible as variables grow, and is whole once bounds meet those rows.
+The simplex method keeps its basis from one round to the next, also where rows are added.
 """
 
 import math
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import highspy
 
 TOLERANCE = 1e-6
-_ROUNDED_AT_ONCE = 1 / 24
+_SHARE = 1 / 24
 """The share of the fractions that a round fixes, so that the rounds grow slowly with the size."""
 _ROUND, _ITERATION = 0.5, 0.005
 """What each costs for each entry of the matrix, in microseconds."""
@@ -53,14 +53,18 @@ class Dive(IntegerProgram):
         return None
 
     def round_up(self, values: Mapping[int, float]) -> bool:
-        """Rounds up those of some variables that lack least. False if they are all whole."""
+        """Raises to 1 those of some variables that lack least of it. False if all are whole."""
         assert self._highs
-        lacking = ((round(math.ceil(v) - v, 6), index) for index, v in values.items())
-        fractions = sorted(pair for pair in lacking if TOLERANCE < pair[0] < 1 - TOLERANCE)
-        first = min(self._passed_over, len(fractions) // 2)
-        for _, index in fractions[first:][: math.ceil(len(fractions) * _ROUNDED_AT_ONCE)]:
-            self._highs.changeColBounds(index, math.ceil(values[index]), self._ceilings[index])
-        return bool(fractions)
+        if all(abs(value - round(value)) <= TOLERANCE for value in values.values()):
+            return False
+        lacking = sorted((round(1 - v, 6), i) for i, v in values.items() if v < 1 - TOLERANCE)
+        first = min(self._passed_over, len(lacking) // 2)
+        raised = [index for _, index in lacking[first:][: math.ceil(len(lacking) * _SHARE)]]
+        if not raised:  # To round the greater values up could go on for ever, around a cycle.
+            raised = [i for i, v in enumerate(self._highs.getSolution().col_value) if v > TOLERANCE]
+        for index in raised:
+            self._highs.changeColBounds(index, 1, self._ceilings[index])
+        return True
 
     def start_again(self) -> None:
         """Undoes all the rounding, and keeps the rows. The next dive rounds other variables."""
