@@ -173,6 +173,11 @@ def _with_width(table: Table, log: Log) -> Table:
 
 def _with_decimal_commas(table: Table) -> Table:
     """The table, marked if its numbers are all like `0,5`, so that `1.280` may be a thousand."""
+    with_commas = [row for row in table.rows if "," in "".join(row.cells)]
+    if not any(
+        _DECIMAL.fullmatch(text) for row in with_commas for text in row.cells if "," in text
+    ):
+        return table
     texts = set[str]().union(*(row.cells for row in table.rows))
     doubtful = set(filter(POINT_OR_THOUSAND.fullmatch, texts))
     separators = {number[1] for number in map(_DECIMAL.fullmatch, texts - doubtful) if number}

@@ -60,7 +60,7 @@ class CellReader:
         self._epoch = EPOCH_1904 if from_1904 else EPOCH_1900
         self._styles, self._strings = _styles(styles, self._epoch), strings
         self._unstyled = self._styles.get("0", _CellStyle(NumberFormat("General"), struck=False))
-        self._stored = lru_cache(maxsize=1 << 16)(self._from_value)
+        self._stored = lru_cache(maxsize=1 << 16)(self.from_value)
         fonts = (differential.find("{*}font") for differential in styles.iterfind("{*}dxfs/*"))
         self.striking_formats = {str(id) for id, font in enumerate(fonts) if is_struck(font)}
         """The ids of the conditional formats that strike text through."""
@@ -106,8 +106,11 @@ class CellReader:
     def _style(self, id: str | None) -> _CellStyle:
         return self._styles.get(id or "0", self._unstyled)
 
-    def _from_value(self, kind: str | None, style_id: str | None, value: str) -> Cell:
+    def from_value(self, kind: str | None, style_id: str | None, value: str) -> Cell:
+        """A cell that has only a `v` element, from its attributes `t` and `s` and that text."""
         style = self._style(style_id)
+        if kind in (None, "n") and (number := _finite_number(value)) is not None:
+            return _number_cell(number, style)
         if not value.strip():
             return _BLANK
         match kind:
@@ -122,13 +125,13 @@ class CellReader:
             case "d":
                 shown = style.format if style.format.is_date else NumberFormat("yyyy-mm-dd")
                 serial = _serial(value, self._epoch)
-                return _cell(shown.exact(serial), style._replace(format=shown), serial)
+                return _number_cell(serial, style._replace(format=shown))
         if kind == "e" or (number := _finite_number(value)) is None:
             message = f"the cell holds the error {value}"
             fault = CellFault("row", message, "mend it, or write the value")
             text = mark_struck(value) if style.struck else value
             return text, Detail(struck=style.struck, fault=fault)
-        return _cell(style.format.exact(number), style, number)
+        return _number_cell(number, style)
 
     def _from_text(self, string: str | Sequence[TextRun], style: _CellStyle) -> Cell:
         if not isinstance(string, str):
@@ -142,9 +145,17 @@ class CellReader:
         return _cell(text, style, text) if (text := string.strip()) else _BLANK
 
 
-def _cell(text: str, style: _CellStyle, value: float | str | None = None) -> Cell:
+def _number_cell(number: float, style: _CellStyle) -> Cell:
+    format, struck = style
+    text, shown = format.exact(number), None if format.is_plain else format
+    if struck:
+        return mark_struck(text), Detail(number or 0, shown, struck)
+    return text, shown and Detail(number or 0, shown)
+
+
+def _cell(text: str, style: _CellStyle, value: str | None = None) -> Cell:
     shown = None if style.format.is_plain or value is None else style.format
-    is_typed_number = isinstance(value, str) and POINT_OR_THOUSAND.fullmatch(value)
+    is_typed_number = value and POINT_OR_THOUSAND.fullmatch(value)
     if not (shown or style.struck or is_typed_number):
         return text, None
     return mark_struck(text) if style.struck else text, Detail(value or 0, shown, style.struck)

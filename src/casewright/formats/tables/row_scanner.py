@@ -2,14 +2,16 @@
 
 A table has few distinct cells, and building an element for each of a million takes most of the
 time. So a row in the usual form is cut at its cells' references, and only the pieces that are new
-go to an XML parser. The sheet's own parser gets the row with one placeholder for all its cells.
+are read. The sheet's own parser gets the row with one placeholder for all its cells.
 It still reads the row's attributes, each row in any other form, and all that is not a row.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import count, filterfalse
+from itertools import compress, count
+from operator import not_
+from typing import cast
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from casewright.formats.tables.cell_reader import UNCALCULATED, Cell, CellReader
@@ -26,16 +28,16 @@ _ROW_START = re.compile(rb'<row(?: [\w:]+="[^<>"]*")*>[ \t\r\n]*')
 _CELL_START = re.compile(rb'<c r="([A-Z]{1,3})[0-9]+"')
 _CELL_REST = re.compile(rb'(?: \w+="\w*")* ?(?:/>|>[^<]*(?:<(?!/?c\b)[^<]*)*</c>)[ \t\r\n]*')
 """What follows a cell's reference, if it ends with that cell and holds no other."""
+_VALUE_ONLY = re.compile(r'(?: s="([0-9]+)")?(?: t="([a-z]+)")?><v>([0-9E.+-]+)</v></c>')
 _PLACEHOLDER = "{urn:casewright}cells"
-_MOST_KNOWN = 1 << 17
+_MOST_KNOWN = 1 << 16
 
 
 class RowScanner:
     """Takes the cells out of one sheet's XML, and keeps them until their row has been parsed."""
 
     def __init__(self, reader: CellReader) -> None:
-        self._reader = reader
-        self._known: dict[bytes, Cell] = {}
+        self._known = _KnownCells(reader)
         self._scanned: dict[int, ColumnsAndCells] = {}
         self._ids = count()
 
@@ -64,7 +66,7 @@ class RowScanner:
         try:
             is_dense = letters == _first_columns(len(letters))
             columns = range(len(rests)) if is_dense else [*map(_column, letters)]
-            cells = self._cells(rests)
+            cells = self._known.read(rests)
         except (ParseError, ValueError, OverflowError):  # The sheet's parser says what is wrong.
             return xml
         if cells is None:
@@ -72,23 +74,42 @@ class RowScanner:
         self._scanned[id := next(self._ids)] = columns, cells
         return b'%s<cells xmlns="urn:casewright" id="%d"/>' % (head, id)
 
-    def _cells(self, rests: Sequence[bytes]) -> list[Cell] | None:
-        """The cell for each piece of XML, or None if some piece cannot be read by itself."""
-        if len(self._known) > _MOST_KNOWN:
-            self._known.clear()
-        new = [*dict.fromkeys(filterfalse(self._known.__contains__, rests))]
-        if not all(map(_CELL_REST.fullmatch, new)):
+
+class _KnownCells(dict[bytes, Cell | None]):
+    """The cell for each piece of XML. One with just a value is read when it is first looked up."""
+
+    def __init__(self, reader: CellReader) -> None:
+        self._reader = reader
+
+    def __missing__(self, rest: bytes) -> Cell | None:
+        if not (parts := _VALUE_ONLY.fullmatch(rest.decode())):
             return None
-        if new:
-            xml = b"<row><c%s</row>" % b"<c".join(new)
-            if b"xmlns" in xml:
+        style, kind, value = parts.groups()
+        cell = self[rest] = self._reader.from_value(kind, style, value)
+        return cell
+
+    def read(self, rests: Sequence[bytes]) -> list[Cell] | None:
+        """The cell for each piece, or None if some piece cannot be read by itself."""
+        if len(self) > _MOST_KNOWN:
+            self.clear()
+        cells = [*map(self.__getitem__, rests)]
+        if not all(cells):
+            if not self._parse([*dict.fromkeys(compress(rests, map(not_, cells)))]):
                 return None
-            for rest, element in zip(new, fromstring(xml), strict=True):
-                _, detail = cell = self._reader.read(element, "")
-                if detail and detail.fault is UNCALCULATED and element.find("f[@ref]") is not None:
-                    return None  # Its formula stands for other cells too.
-                self._known[rest] = cell
-        return [*map(self._known.__getitem__, rests)]
+            cells = [*map(self.__getitem__, rests)]
+        return cast(list[Cell], cells)
+
+    def _parse(self, rests: Sequence[bytes]) -> bool:
+        """Adds the cells for these pieces, and returns whether all could be read by themselves."""
+        xml = b"<row><c%s</row>" % b"<c".join(rests)
+        if b"xmlns" in xml or not all(map(_CELL_REST.fullmatch, rests)):
+            return False
+        for rest, element in zip(rests, fromstring(xml), strict=True):
+            _, detail = cell = self._reader.read(element, "")
+            if detail and detail.fault is UNCALCULATED and element.find("f[@ref]") is not None:
+                return False  # Its formula stands for other cells too.
+            self[rest] = cell
+        return True
 
 
 def _cut_before_tags(chunks: Iterable[bytes]) -> Iterator[bytes]:

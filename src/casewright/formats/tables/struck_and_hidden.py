@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 
 from casewright.core.diagnostics import Log
 from casewright.core.values import counted
@@ -28,6 +29,8 @@ def without_struck_columns(table: Table, sheet: Worksheet | None, log: Log) -> T
 def warn_of_marks(table: Table, sheet: Worksheet | None, log: Log) -> None:
     """Warns of each cell of which a part is struck through, and of what is hidden."""
     for row in (table.header, *table.rows):
+        if not any(map(attrgetter("edited"), row.details.values())):
+            continue
         for column in (column for column, detail in row.details.items() if detail.edited):
             message = "a part of this cell is struck through, and is left out"
             log.warn("struck", message, row.source(column).place)
