@@ -20,8 +20,6 @@ from casewright.model.report_options import Framework, ReportOptions
 from casewright.model.result import Result
 from casewright.model.source_traits import Command
 from casewright.reports import terminal
-from casewright.reports.diagrams import plantuml
-from casewright.reports.json import results
 from casewright.runtime.arguments import split_source
 from casewright.runtime.files import refuse_overwrite, same_file_in
 from casewright.sources.base.descriptor import SourceDescriptor
@@ -107,8 +105,12 @@ def run_command(
                 written += written_as.files(share)
     result = replace(result, diagnostics=(*result.diagnostics, *log))
     if format == "json":
+        from casewright.reports.json import results
+
         click.echo(results.render(result, ReportOptions()), nl=False)
     elif has_content and command == "export":
+        from casewright.reports.diagrams import plantuml
+
         click.echo(b"" if outputs else plantuml.render(result, ReportOptions()), nl=False)
     elif has_content:
         _print_report(result, detail)

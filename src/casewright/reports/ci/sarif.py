@@ -14,8 +14,8 @@ from casewright.model.findings import FINDINGS, Finding
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.model.statecharts.verdicts import Trace
+from casewright.reports.json.objects import Object
 from casewright.reports.json.results import dumps
-from casewright.reports.json.statecharts import Object
 from casewright.reports.phrases import assignments, trace_rows
 from casewright.runtime.repository import portable_path
 

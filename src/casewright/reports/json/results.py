@@ -1,38 +1,34 @@
 """The result as one JSON object; docs/output.md lists the keys."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Sequence, Set
 from dataclasses import asdict
 from fractions import Fraction
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from casewright.core import values
-from casewright.core.diagnostics import Diagnostic, Place
-from casewright.core.types import Variable
 from casewright.core.version import VERSION
 from casewright.model import coverage
-from casewright.model.c_sources import CTest
-from casewright.model.call_scripts import Script
-from casewright.model.decisions import Decision
-from casewright.model.explanations import Explanation, FunctionExplanation
-from casewright.model.findings import Finding
 from casewright.model.processes import Process, plain_name
-from casewright.model.report_options import ReportOptions
-from casewright.model.result import Result
-from casewright.model.rule_groups import RuleGroup
 from casewright.model.suites import Case, Score, Status, Suite, mutation_score
 from casewright.reports.coverage_phrases import Figure, vector_in_words
-from casewright.reports.json.statecharts import (
-    Object,
-    attributes,
-    design_json,
-    diagram_verdict_json,
-    step_json,
-    trace_json,
-    verdict_json,
-)
+from casewright.reports.json.objects import Object, attributes
 from casewright.reports.outputs import outputs_of
-from casewright.reports.script_texts import script_texts
+
+if TYPE_CHECKING:
+    from casewright.core.diagnostics import Diagnostic, Place
+    from casewright.core.types import Variable
+    from casewright.model.c_sources import CTest
+    from casewright.model.call_scripts import Script
+    from casewright.model.decisions import Decision
+    from casewright.model.explanations import Explanation, FunctionExplanation
+    from casewright.model.findings import Finding
+    from casewright.model.report_options import ReportOptions
+    from casewright.model.result import Result
+    from casewright.model.rule_groups import RuleGroup
 
 FORMAT = 1
 
@@ -51,6 +47,8 @@ def render(result: Result, options: ReportOptions) -> bytes:
         document["groups"] = [{"name": group.name} | _group(group) for group in result.groups]
     match result.command:
         case "check":
+            from casewright.reports.json.statecharts import diagram_verdict_json, verdict_json
+
             document["properties"] = [*map(verdict_json, result.properties)]
             keys = ("diagram", "message", "fate")
             document["messages"] = [attributes(message, *keys) for message in result.messages]
@@ -66,6 +64,8 @@ def render(result: Result, options: ReportOptions) -> bytes:
             document["score"] = _score(result.score)
             document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
     if result.design and result.command in ("explain", "export"):
+        from casewright.reports.json.statecharts import design_json
+
         document |= design_json(result.design)
     if result.command in ("generate", "assess"):
         document["suites"] = [_suite(suite, result) for suite in result.suites]
@@ -122,7 +122,12 @@ def _finding(finding: Finding, rules: Set[str]) -> Object:
     keys = ("code", "severity", "subject", "message", "witness", "simpler", "fix")
     shown = attributes(finding, *keys, *["units"] * bool(finding.units)) | _call(finding.script)
     shown |= {} if rules.isdisjoint(finding.rules) else {"rules": finding.rules}
-    return shown | _place(finding.place) | (trace_json(finding.trace) if finding.trace else {})
+    shown |= _place(finding.place)
+    if finding.trace:
+        from casewright.reports.json.statecharts import trace_json
+
+        shown |= trace_json(finding.trace)
+    return shown
 
 
 def _score(score: Score) -> Object:
@@ -184,6 +189,8 @@ def _process(process: Process) -> Object:
 def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
     credit = {"covers": case.covers, "given": case.given, "counts": case.counts}
     if sequence:
+        from casewright.reports.json.statecharts import step_json
+
         return {"id": case.id, **credit, "steps": [*map(step_json, case.steps)]}
     if suite.process:
         keys = ("id", "scenario", "inputs", "expected", "open", "oracle", "verdict")
@@ -208,8 +215,13 @@ def _case(case: Case, suite: Suite, *, sequence: bool) -> Object:
 
 
 def _call(script: Script | CTest | None) -> Object:
-    shown: Object = {"call": script_texts([script])[0].summary} if script else {}
-    if isinstance(script, CTest):
+    if not script:
+        return {}
+    from casewright.model import c_sources
+    from casewright.reports.script_texts import script_texts
+
+    shown: Object = {"call": script_texts([script])[0].summary}
+    if isinstance(script, c_sources.CTest):
         from casewright.formats.c_tests.descriptions import describe  # It loads Jinja.
 
         described = describe(script)

@@ -1,19 +1,13 @@
 """State machines, interactions, their verdicts and their traces as JSON objects."""
 
 from dataclasses import asdict, fields
-from typing import Any, assert_never
+from typing import assert_never
 
 from casewright.model.statecharts import diagrams as uml
 from casewright.model.statecharts.semantics import Design, StableConfiguration, kind_of
 from casewright.model.statecharts.verdicts import DiagramVerdict, Trace, TraceStep, Verdict
 from casewright.model.test_steps import Observation, SequenceStep
-
-Object = dict[str, Any]
-
-
-def attributes(item: object, *names: str) -> Object:
-    """A JSON object of the attributes of `item` that have these names."""
-    return {name: getattr(item, name) for name in names}
+from casewright.reports.json.objects import Object, attributes
 
 
 def design_json(design: Design) -> Object:
