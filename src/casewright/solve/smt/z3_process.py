@@ -17,8 +17,8 @@ from casewright.runtime.deadline import Deadline, backstop_for
 from casewright.runtime.json_worker import JsonWorker
 from casewright.runtime.work import WorkCounter, current_counter, spend
 
-UNIT, _UNIT_OF_FLOATS = 0.3, 0.7
-"""What a unit of Z3's `rlimit` costs, in microseconds."""
+UNIT, _UNIT_OF_NUMBERS, _UNIT_OF_FLOATS = 0.3, 0.2, 0.7
+"""What a unit of Z3's `rlimit` costs in microseconds: in a session, and in single queries."""
 _QUERY, _CONTEXT, _CHARACTER = 600, 5_000, 0.2
 """What each costs besides."""
 _OWNERS = itertools.count()
@@ -93,7 +93,7 @@ def check(script: str, terms: str, deadline: Deadline, *, series: int | None = 0
     the earlier ones. A query of none starts afresh, and gets all of Z3's preprocessing.
     """
     spend(_CHARACTER * len(script) + _CONTEXT * (series is None))
-    unit = _UNIT_OF_FLOATS if "fp." in script else UNIT
+    unit = _UNIT_OF_FLOATS if "fp." in script else _UNIT_OF_NUMBERS
     return ask(["check", script, terms, deadline.affordable(unit), series], deadline, unit)
 
 

@@ -18,6 +18,12 @@ from typing import Any
 _MOST_SERIES = 6
 _MOST_SESSIONS = 8
 _SECONDS_BETWEEN_CHECKS = 0.25
+_STRATEGY = """(then simplify
+    (cond is-qfnra (or-else qfnra-nlsat smt)
+    (cond (or is-qflia is-qfnia)
+        (then propagate-values ctx-simplify solve-eqs elim-uncnstr (! smt :auto_config false))
+    (cond (and is-nra (not is-lira)) (or-else nlqsat smt) default))))"""
+"""Z3's own strategies for these kinds of arithmetic change their method by the clock."""
 Answer = tuple[str, str, int]
 
 
@@ -106,6 +112,7 @@ def serve() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when this process ends.
     z3.set_param("ctrl_c", False)
+    z3.set_param("tactic.default_tactic", _STRATEGY)
     solvers: dict[int, _Solver] = {}
     print(json.dumps(["ready", ""]), flush=True)
     queries = queue.SimpleQueue[str]()
