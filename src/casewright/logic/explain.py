@@ -22,6 +22,7 @@ from casewright.logic.vector_table import VectorTable
 from casewright.model.decisions import Decision
 from casewright.model.explanations import Explanation, Implicant, KarnaughMap, TreeNode, TruthRow
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import counted_apart
 from casewright.solve.sat import SatSolver, SatVector
 
 _MAP_CLAUSES = range(2, 7)
@@ -64,6 +65,7 @@ def explain_decision(decision: Decision, *, criterion: str, seconds: float) -> E
     )
 
 
+@counted_apart()
 def karnaugh_map(decision: Decision, *, seconds: float) -> KarnaughMap | None:
     """The decision's Karnaugh map, or None unless it has two to six clauses.
 

@@ -50,8 +50,11 @@ def render(result: Result, options: ReportOptions) -> bytes:
             add(finding.subject, f"{finding.code} at {finding.place}", outcome, finding.message)
     if result.below_threshold:
         add("threshold", "--fail-under", "failure", summary_line(result))
-    for error in (problem for problem in result.diagnostics if problem.severity == "error"):
-        add("input", f"{error.code} at {error.place}", "error", error.message)
+    for problem in result.diagnostics:
+        if problem.severity == "error":
+            add("input", f"{problem.code} at {problem.place}", "error", problem.message)
+        elif problem.code == "clock":
+            add("limits", problem.code, "skipped", problem.message)
     for element in (root, *groups.values()):
         for attribute, tag in _COUNTS.items():
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
