@@ -71,7 +71,7 @@ class SearchSpace:
         """For a query without an answer: the reason, if there is more to say than that."""
 
     def tabulate(self, vectors: Sequence[int]) -> VectorTable:
-        """A table of the vectors: the last one, with all that it has found, if they are the same."""
+        """A table of the vectors: the last one, with what it has found, if they are the same."""
         if (rows := tuple(vectors)) != self._latest.vectors:
             self._latest = VectorTable(rows, self.coupling.width)
         return self._latest
