@@ -70,5 +70,5 @@ class Dive(IntegerProgram):
         """Undoes all the rounding, and keeps the rows. The next dive rounds other variables."""
         assert self._highs
         count = len(self._costs)
-        self._highs.changeColsBounds(count, range(count), [0] * count, self._ceilings)
+        self._highs.changeColsBounds(count, [*range(count)], [0] * count, self._ceilings)
         self._passed_over += 1

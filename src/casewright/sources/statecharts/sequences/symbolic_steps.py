@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
-from casewright.core.types import Number
+from casewright.core.types import ClosedScalar, Number
 from casewright.core.values import Numeric
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
@@ -77,7 +77,7 @@ class SymbolicSteps:
         events = [event for event in outside if event not in system.clocks.events]
         self._events, last = dict(enumerate(events, _RESET + 1)), len(events) + _RESET
         self.is_timed = self.rules.has_timers
-        extra = {_STIMULUS: Number(True, 0, last + 3 * self.is_timed)}
+        extra: dict[str, ClosedScalar] = {_STIMULUS: Number(True, 0, last + 3 * self.is_timed)}
         extra |= {name: self.rules.types[name] for name in self._dominant_region()}
         self.model = model = SymbolicModel(self.rules, None, deadline, extra)
         self.space, self.encoding = space, encoding = model.space, model.encoding
