@@ -141,3 +141,17 @@ def test_values_that_a_time_limit_kept_off_their_boundaries_get_a_note(monkeypat
     suite = suite_for(predicate, variables=types)
     assert suite.score.percent == 100
     assert suite.notes == (CUT_SHORT,)
+
+
+@pytest.mark.parametrize(
+    ("predicate", "declared", "values"),
+    [
+        ("(x & 0x40U) != 0U", "uint32_t", [0, 64]),
+        ("(x & 6) == 2 && (8 & x)", "uint16_t", [0, 2, 10]),
+        ("(x & 4) && x > 1000", "uint16_t", [0, 999, 1004]),
+        ("(x & 4) && (x & 1)", "0..4", [0, 4]),
+    ],
+)
+def test_a_masked_word_has_only_the_bits_that_it_needs(predicate, declared, values):
+    suite = suite_for(predicate, variables=[f"x: {declared}"], syntax="c")
+    assert values_of(suite, "x") == [(value,) for value in sorted(values)]

@@ -13,6 +13,7 @@ from casewright.logic.boolean_structure import Structure
 from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.theory_solvers import Component, TheorySolver, components_of, theory_solver
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.sat import SatSolver, SatVector
 
 SolverFactory = Callable[[Component, Deadline], TheorySolver]
@@ -61,11 +62,13 @@ class Coupling:
 
     def admits(self, vector: int) -> bool:
         """Whether inputs are known for `vector`. If none are, `conflicts` rules it out."""
+        spend(1 + len(self.theories) / 2)
         answers = [self._admits(theory, vector) for theory in self.theories]
         return all(answers)  # Every theory solver is asked, so that one round teaches all it can.
 
     def verdict(self, cube: Cube) -> Conflict | bool | None:
         """True if some inputs give `cube`, a conflict if none can, and None if that is unknown."""
+        spend(2 * len(self.theories))
         unknown = False
         for theory in self.theories:
             answer = theory.admits(local := Cube.of(cube.bits, cube.mask & theory.mask))

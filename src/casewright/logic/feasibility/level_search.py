@@ -18,6 +18,7 @@ from casewright.logic.factors import level_ranges
 from casewright.logic.feasibility.coupling import Coupling, VectorSearch
 from casewright.logic.goals import LevelPair
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.covering_array import nearest_row
 
 
@@ -83,6 +84,7 @@ class LevelSearch:
         return answer if isinstance(answer, frozenset) else self.levels_of(answer)
 
     def levels_of(self, vector: int) -> list[int]:
+        spend(len(self._structure.levels) / 10)
         return [level for level, atom in enumerate(self._structure.levels) if vector >> atom & 1]
 
     def extended(self, vector: int) -> int | None:

@@ -14,6 +14,7 @@ from casewright.logic.goals import Point, Query
 from casewright.logic.theory_solvers import TheorySolver
 from casewright.logic.vector_table import VectorTable
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _MOST_ROWS = 1 << 16
 _MOST_LEVEL_ROWS = 100
@@ -96,6 +97,7 @@ class SearchSpace:
         vectors = [0]
         for patterns in lists:
             vectors = [vector | pattern for pattern in patterns for vector in vectors]
+        spend(len(vectors) * (0.3 + self.coupling.width / 100))
         return self.tabulate(vectors)
 
     @cached_property

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Literal
 
 from casewright.core.definedness import has_value
-from casewright.core.expressions import TRUE, Const, Expr, Gate, Not, children, with_children
+from casewright.core.expressions import FALSE, TRUE, Const, Expr, Gate, Not, children, with_children
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.feasibility.infeasibility_reasons import Reasons
 from casewright.logic.feasibility.machine_failures import MachineFailures
@@ -103,7 +103,7 @@ def _dead_conditions(space: SearchSpace) -> Iterator[Finding]:
         else:
             if None in answers:
                 yield undecided(space, f"whether {condition.text} can be left out")
-    simplest = decision.show(_with_fixed(decision.predicate, fixed))
+    simplest = decision.show(_with_fixed(decision.predicate, fixed)) if removals else ""
     yield from (replace(removal, simpler=simplest) for removal in reversed(removals))
 
 
@@ -126,7 +126,7 @@ def _with_fixed(predicate: Expr, values: dict[int, bool]) -> Expr:
     positions = itertools.count()
 
     def visit(expr: Expr) -> Expr:
-        if isinstance(expr, Not | Gate):
+        if isinstance(expr, (Not, Gate)):
             return _folded(with_children(expr, [visit(child) for child in children(expr)]))
         if isinstance(expr, Const) or (position := next(positions)) not in values:
             return expr
@@ -137,16 +137,18 @@ def _with_fixed(predicate: Expr, values: dict[int, bool]) -> Expr:
 
 def _folded(expr: Expr) -> Expr:
     """The node with its constant operands folded away."""
+    if Const not in map(type, children(expr)):
+        return expr
     match expr:
         case Not(Const(value)):
             return Const(not value)
         case Gate("implies", (left, right)) if Const in (type(left), type(right)):
             return _folded(Gate("or", (_folded(Not(left)), right)))
         case Gate("and" | "or" as kind, operands):
-            deciding, idle = Const(kind == "or"), Const(kind == "and")
-            if deciding in operands:
+            deciding, idle = (TRUE, FALSE) if kind == "or" else (FALSE, TRUE)
+            if deciding in [operand for operand in operands if isinstance(operand, Const)]:
                 return deciding
-            rest = tuple(operand for operand in operands if operand != idle)
+            rest = tuple([operand for operand in operands if not isinstance(operand, Const)])
             return Gate(kind, rest) if len(rest) > 1 else rest[0] if rest else idle
         case Gate("xor" | "iff" as kind, (Const(value), other) | (other, Const(value))):
             return other if value == (kind == "iff") else _folded(Not(other))

@@ -21,6 +21,7 @@ from casewright.logic.theory_solvers import Component, theory_solver
 from casewright.logic.theory_solvers.enumeration import deciding_values
 from casewright.model.decisions import Decision
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 Box = tuple[int, ...]
 _MOST_COMBINATIONS = 20_000
@@ -191,6 +192,7 @@ def _listed_axis(component: Component) -> Axis | None:
     if len(columns) > 1 and math.prod(map(len, columns.values())) > _MOST_COMBINATIONS:
         return None
     points = [dict(zip(columns, row, strict=True)) for row in itertools.product(*columns.values())]
+    spend(len(points) * (2 + len(columns) + 3 * len(component.assumptions)))
     points = [p for p in points if all(evaluate(a.expr, p) for a in component.assumptions)]
     is_usual = (all(value in preferred[name] for name, value in p.items()) for p in points)
     return Axis(component, points, rows_of(is_usual), is_ordered=len(numbers) == 1)

@@ -21,9 +21,11 @@ from casewright.logic.rule_groups.axes import Axes, Box, around, axes_for
 from casewright.model.decisions import HAS_A_VALUE, Decision
 from casewright.model.rule_groups import HitPolicy, RuleGroup
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _BLOCK = 32
-_STEPS_PER_LOOK_AT_CLOCK = 256
+_STEPS_PER_CHECK = 256
+_WORK_PER_STEP, _WORK_PER_AXIS, _WORK_PER_CELL = 5, 1, 0.0005
 
 
 class Split(NamedTuple):
@@ -155,14 +157,14 @@ class RuleBoxes:
     def search(self, box: Box, question: Question, *, most_steps: int | None = None) -> Found:
         """A box inside `box` all of which will do, or a proof that no point does. Else None."""
         pending, steps = [iter([box])], 0
+        cost = _WORK_PER_STEP + len(box) * (_WORK_PER_AXIS + _WORK_PER_CELL * len(self.boxes))
         while pending:
             if (part := next(pending[-1], None)) is None:
                 pending.pop()
                 continue
             steps += 1
-            if steps == most_steps or (
-                not steps % _STEPS_PER_LOOK_AT_CLOCK and self.deadline.passed
-            ):
+            spend(cost)
+            if steps == most_steps or (not steps % _STEPS_PER_CHECK and self.deadline.passed):
                 return None
             somewhere = everywhere = self.everything
             holding = []

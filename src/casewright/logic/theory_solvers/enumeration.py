@@ -19,7 +19,7 @@ from casewright.core.expressions import (
     names_in,
     walk,
 )
-from casewright.core.formulas import Cube
+from casewright.core.formulas import Cube, set_bits, union
 from casewright.core.machine.numbers import Conversion, MachineFloat
 from casewright.core.surds import Surd
 from casewright.core.types import ClosedScalar, Enumeration, Number
@@ -29,6 +29,7 @@ from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 
 _MOST_COMBINATIONS = 600
+_MOST_MASKED_BITS = 7
 _WORK_TO_EVALUATE = 2
 _MOST_STEPS = 500_000
 """The limit on evaluation steps for the longer list that a single variable may have."""
@@ -40,10 +41,37 @@ def values_to_try(
     """For each variable the values to try, plainest first; None if there would be too many."""
     if len(types) > 1:
         return _value_lists(component, types, _MOST_COMBINATIONS)
+    if masked := _masked_values(component, types):
+        return [masked]
     lists = _value_lists(component, types)
     if lists and (count := len(lists[0])) > _MOST_COMBINATIONS:
         return lists if count * len([*walk(*component.exprs)]) <= _MOST_STEPS else None
     return lists
+
+
+def _masked_values(component: Component, types: Mapping[str, ClosedScalar]) -> list[int]:
+    """For a word that is only read through masks: each combination of their bits, if few."""
+    match [*types.values()]:
+        case [Number(integral=True, low=0, step=None) as word]:
+            nodes = [*walk(*component.exprs)]
+        case _:
+            return []
+    masks = [mask for mask in map(_mask_applied, nodes) if mask is not None]
+    bits = [1 << bit for bit in set_bits(union(masks))]
+    if not masks or len(masks) < [*map(type, nodes)].count(Var) or len(bits) > _MOST_MASKED_BITS:
+        return []
+    values = [0]
+    for bit in bits:
+        values += [value | bit for value in values]
+    return [value for value in values if value in word]
+
+
+def _mask_applied(node: Expr) -> int | None:
+    """The constant, if the node takes the bits that it shares with a variable."""
+    match node:
+        case Apply("&", (Var(), Const(int(mask))) | (Const(int(mask)), Var())) if mask >= 0:
+            return mask
+    return None
 
 
 def deciding_values(component: Component) -> list[Sequence[Value]] | None:

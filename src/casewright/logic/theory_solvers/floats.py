@@ -19,10 +19,12 @@ from casewright.core.types import ClosedScalar, Number
 from casewright.core.values import FloatSpecial, Inputs, Numeric, Value, is_number
 from casewright.logic.theory_solvers.base import Component, TheorySolver, distance_at
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 from casewright.solve.smt.answers import NoValues
 from casewright.solve.smt.machine import MachineProblem
 
 _QUERY_SHARE = 0.25
+_WORK_TO_REPLAY = 40
 _NUDGES = (1, -1, 2, -2, 8, -8, 1024, -1024)
 """The numbers of values by which a variable is moved, if rounding has spoilt a candidate."""
 
@@ -92,6 +94,7 @@ class FloatSolver(TheorySolver):
 
     def _meets(self, cube: Cube, inputs: Inputs) -> bool:
         """Whether the inputs give `cube`. Valid ones are kept as the witness of their pattern."""
+        spend(_WORK_TO_REPLAY * (len(self.component.atoms) + len(self.component.assumptions)))
         is_typed = all(inputs[name] in declared for name, declared in self._types.items())
         if not is_typed or (pattern := self.pattern(inputs)) is None:
             return False
