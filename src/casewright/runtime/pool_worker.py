@@ -2,8 +2,10 @@
 
 The messages are pickles, each after its length. The worker gets the function, and then
 the batches. It answers a batch with its results, or with an empty message if anything raised.
+An empty message dismisses it.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -42,6 +44,11 @@ class PoolWorker:
         assert self._process.stdout
         return _read(self._process.stdout)
 
+    def dismiss(self) -> None:
+        """Let the process end its own children and exit, and wait for that."""
+        self.send(b"")
+        self._process.wait()
+
     def kill(self) -> None:
         """End the process. Another thread may call this while one waits for an answer."""
         self._process.kill()
@@ -63,17 +70,20 @@ def serve() -> None:
     def listen() -> None:
         while message := _read(requests):
             messages.put(message)
-        os._exit(0)
+        if message is None:
+            os._exit(1)
+        messages.put(message)
 
     threading.Thread(target=listen, daemon=True).start()
     function, work = messages.get(), None
-    while True:
-        batch, answer = messages.get(), b""
+    while batch := messages.get():
+        answer = b""
         with suppress(Exception):  # The owner does the batch again, and raises it in its place.
             work = work or pickle.loads(function)
             answer = pickle.dumps([work(subject) for subject in pickle.loads(batch)])
         with suppress(OSError):
             _write(answers, answer)
+    gc.freeze()  # Python would collect several times more as it exits.
 
 
 def _write(stream: IO[bytes], message: bytes) -> None:

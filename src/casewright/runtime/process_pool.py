@@ -66,8 +66,10 @@ class ProcessPool(Generic[S, T]):
                         self._start(self._grow) if on_demand else self._grow_to(self._size)
                     self._results[own] = self._work(self._subjects[own])
                 yield self._results.pop(index)
-        finally:
-            self._end()
+        except BaseException:
+            self._end(at_once=True)
+            raise
+        self._end(at_once=False)
 
     def _take_unless_done(self, index: int) -> int | None:
         """A subject for this process, or None as soon as subject `index` has its result."""
@@ -125,16 +127,17 @@ class ProcessPool(Generic[S, T]):
                     self._results.update(zip(batch, results, strict=True))
                     self._changed.notify()
                 batch = [] if answer is None else self._take_batch(max(1, fitting))
+            worker.dismiss()
         with self._changed:
             for index in batch:
                 heapq.heappush(self._waiting, index)
             self._changed.notify()
 
-    def _end(self) -> None:
+    def _end(self, *, at_once: bool) -> None:
         with self._changed:
             self._waiting.clear()
             self._ended.set()
-        for worker in self._workers:
+        for worker in self._workers if at_once else ():
             worker.kill()
         for thread in self._threads:
             thread.join()
