@@ -1,14 +1,13 @@
-"""Reporting on measured runs of code, and merging their data."""
+"""Reporting on measured runs of code."""
 
 import importlib
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
 
-from casewright.core.diagnostics import Log, Place, refusal, suggestion
-from casewright.core.values import counted, listed
+from casewright.api.reported_files import ReportedFiles
+from casewright.core.diagnostics import Log, Place, suggestion
 from casewright.coverage import data
-from casewright.coverage.changed_lines import changed_lines
 from casewright.coverage.checkout import Checkout, has_installed_copies, has_package_twice
 from casewright.coverage.parsed_file import Language, ScoringOptions
 from casewright.coverage.paths import deep_stack
@@ -24,8 +23,6 @@ from casewright.model.result_parts import CoveragePart
 from casewright.runtime.arguments import BuildOptions, File, Texts, as_text_list, names_function
 from casewright.runtime.garbage_collection import no_collection
 from casewright.sources.registry import all_sources
-
-_MOST_NAMED = 20
 
 
 def report(
@@ -56,70 +53,37 @@ def report(
         raise TypeError(f"report() got an unexpected keyword argument '{keyword}'")
     criterion, thresholds = scorable_criterion(criterion), read_thresholds(fail_under)
     log, folder, files = Log(), Path(root or ".").resolve(), list[FileCoverage]()
-    only, omit, nothing_measured = as_text_list(only), as_text_list(omit), False
-    exclude_also, taken, asked_for_unbuilt = as_text_list(exclude_also), dict[str, str](), False
+    only, omit, exclude_also = map(as_text_list, (only, omit, exclude_also))
+    taken, lacks_data = dict[str, str](), False
     with log.catching(), no_collection():
         languages = code_languages()
         recorded = _recorded(folder, data_file, languages, log)
         # Git knows only the originals.
         if has_package_twice(recorded) or (compare_branch and has_installed_copies(recorded)):
             recorded = Checkout(folder, languages).localise(recorded)
-        project = MeasuredProject(folder, recorded, languages)
         config = str(coverage_config) if coverage_config else None
         scope = ReportScope(
             folder, recorded, log, config=config, omit=omit, exclude_also=exclude_also
         )
-        every = project.file_names(omit, log)
-        compiled = {*filter(project.is_compiled, every)}
-        kept = sorted([*compiled, *scope.kept([name for name in every if name not in compiled])])
-        if every and not kept:
-            message = f"every file is left out by {scope.settings['coverage.py']}"
-            raise refusal("empty", message, hint="change `omit`, or give --coverage-config none")
-        under = _names_under(kept, paths, folder, log)
-        tests = _tests_left_out(under, project.tests_among(kept), paths, folder, log)
-        chosen = [name for name in under if name not in tests]
-        taken = scope.settings | {"tests left out": "; ".join(tests)}
-        measured = {folder / name for name in chosen}
-        changes = None
+        project = MeasuredProject(folder, recorded, languages)
+        chosen = ReportedFiles(project, scope, folder, paths, omit, log)
+        taken = scope.settings | {"tests left out": "; ".join(chosen.tests_left_out)}
         if compare_branch:
-            changes = changed_lines(compare_branch, folder, measured, project.languages_of(every))
-        names = [name for name in chosen if changes is None or changes.get(folder / name)]
-        only_compiled = compiled.issuperset(chosen)
+            chosen.keep_changes_since(compare_branch)
         if criterion not in SHORT_CIRCUIT and "clauses" not in recorded.options:
             message = f"{criterion} needs the values that short-circuit skips"
             hint = "run with --clauses, or pytest with --mcdc-clauses"
-            hint = "for C, choose masking or unique-cause" if only_compiled else hint
+            hint = "for C, choose masking or unique-cause" if chosen.are_compiled else hint
             log.warn("unmeasured", f"{message}, and no run recorded them", hint=hint)
-        seconds = time_limit * prove
         options = ScoringOptions(
-            criterion, recorded.options, module_paths, seconds, scope.lines, build
+            criterion, recorded.options, module_paths, time_limit * prove, scope.lines, build
         )
-        for file in project.score(names, options, log):
-            files.append(file if changes is None else restricted(file, changes[folder / file.path]))
-            if progress:
-                progress(len(files), len(names))
+        files += chosen.scored(options, progress)
         taken |= {f"flags of {name}": flags for name, flags in options.used_flags.items()}
         files = _only_functions(files, only, log) if only else files
-        places = [(folder / path).resolve() for path in paths] or [folder] * (changes is not None)
-        unbuilt = [] if only else project.never_built(places, omit)
-        unbuilt = [name for name in unbuilt if changes is None or changes.get(folder / name)]
-        _name_unbuilt(unbuilt, log)
-        asked_for_unbuilt = bool(places and unbuilt)
-        if thresholds and chosen and not project.any_ran(chosen):
-            nothing_measured = changes is None or _changes_code(changes, measured, files)
-        if nothing_measured:
-            message = f"no threshold is met, since nothing ran in {counted(len(chosen), 'file')}"
-            hint = "check that tests ran, and that the source is the code that they import"
-            hint = "build with `casewright cc`, and then run the tests" if only_compiled else hint
-            log.warn("empty", f"{message} that the report is about", hint=hint)
-        elif thresholds and (asked_for_unbuilt or any(file.unmeasured for file in files)):
-            hint = "measure it, or leave it out with --omit or `pragma: no cover`"
-            log.warn(
-                "unmeasured", "no threshold is met, since some code is not measured", hint=hint
-            )
-        for measure in (name for name in thresholds if any(file.lacks(name) for file in files)):
-            message = f"the threshold on {measure} is not met, since imported data lacks it"
-            log.warn("unmeasured", message, hint="build with `casewright cc`, which measures all")
+        lacks_data = not only and chosen.check_for_unbuilt()
+        if thresholds:
+            lacks_data = chosen.check_evidence(files, thresholds, has_unbuilt=lacks_data)
     settings = {
         "criterion": criterion,
         "fail under": ", ".join(f"{name} {least:g}%" for name, least in thresholds.items()),
@@ -134,7 +98,7 @@ def report(
     }
     return Result(
         command="report",
-        part=CoveragePart(tuple(files), thresholds, nothing_measured or asked_for_unbuilt, folder),
+        part=CoveragePart(tuple(files), thresholds, lacks_data, folder),
         diagnostics=tuple(log),
         settings={name: value for name, value in settings.items() if value},
         checksums=log.checksums,
@@ -164,50 +128,6 @@ def _recorded(
         for loss in sorted(file.losses):
             log.warn("data", loss, Place(name), "measure fewer tests at a time, and combine them")
     return recorded
-
-
-def _tests_left_out(
-    names: Sequence[str], tests: Set[str], paths: Sequence[File], root: Path, log: Log
-) -> list[str]:
-    """The tests among `names`, except under a path that holds nothing else."""
-    if not paths and tests >= {*names}:
-        hint = "build the code under test with `casewright cc` too"
-        log.warn("unmeasured", "only tests were measured, so the report is about those", hint=hint)
-        return []
-    places = ((root / path).resolve() for path in paths)
-    below = ({name for name in names if (root / name).is_relative_to(place)} for place in places)
-    asked_for = {name for group in below if group <= tests for name in group}
-    return [name for name in names if name in tests and name not in asked_for]
-
-
-def _name_unbuilt(names: Sequence[str], log: Log) -> None:
-    if names:
-        more = [f"{len(names) - _MOST_NAMED:,} more"] * (len(names) > _MOST_NAMED)
-        named = listed([*names[:_MOST_NAMED], *more])
-        message = f"no code was measured in {named}, so the totals lack it"
-        hint = "build from clean with `casewright cc`, or leave out what is not yours with --omit"
-        log.warn("unmeasured", message, hint=hint)
-
-
-def _names_under(names: list[str], paths: Sequence[File], root: Path, log: Log) -> list[str]:
-    if not names:
-        raise refusal("empty", "no file was measured", hint="check --source and --omit")
-    below = {
-        path: {n for n in names if (root / n).is_relative_to((root / path).resolve())}
-        for path in paths
-    }
-    for path in (path for path in paths if not below[path]):
-        hint = suggestion(str(path), names)
-        log.error("file", "no measured file is here", Place(str(path)), hint)
-    return sorted(set().union(*below.values())) if paths else names
-
-
-def _changes_code(
-    changes: Mapping[Path, Sequence[range]], measured: Set[Path], files: Sequence[FileCoverage]
-) -> bool:
-    """Whether a change touches a statement of `files`, or code that no run was to measure."""
-    unmeasured = (path for path, lines in changes.items() if lines and path not in measured)
-    return any(file.statements for file in files) or any(unmeasured)
 
 
 def _only_functions(
