@@ -51,6 +51,18 @@ class _EvaluationState:
     calls: dict[tuple[Definition, SeqValue], Value | None] = field(default_factory=dict)
 
 
+class CountingInputs(dict[str, Value]):
+    """Inputs that count the steps of the bindings and calls that are evaluated on them."""
+
+    def __init__(self, values: Inputs) -> None:
+        super().__init__(values)
+        self.states: list[_EvaluationState] = []
+
+    @property
+    def steps(self) -> int:
+        return sum(state.steps for state in self.states)
+
+
 class _LocalScope(dict[str, Value]):
     """The variables inside a binding or a call, which shares the state of those around it."""
 
@@ -59,6 +71,8 @@ class _LocalScope(dict[str, Value]):
         self.state: _EvaluationState = (
             outer.state if isinstance(outer, _LocalScope) else _EvaluationState()
         )
+        if isinstance(outer, CountingInputs):
+            outer.states.append(self.state)
         self.state.steps += 1
         if self.state.steps > limits.EVALUATION_STEPS:
             raise Unevaluable(f"it takes more than {limits.EVALUATION_STEPS:,} steps")

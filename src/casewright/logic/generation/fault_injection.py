@@ -29,6 +29,10 @@ from casewright.logic.theory_solvers.both_arithmetics import machine_atom
 from casewright.model.decisions import Decision
 from casewright.model.suites import Case, Mutant
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
+
+_FAULT, _ATOM = 25, 2
+"""The microseconds to make and record a mutant, and to evaluate an atom on a case."""
 
 
 def mutable_structure(decision: Decision) -> Structure:
@@ -52,9 +56,11 @@ def inject_faults(
         faults += _mixed_faults(structure, name, notes)
     tables = [space.tabulate([structure.vector(case.inputs) for case in cases])]
     tables += [space.tabulate(_machine_vectors(structure, cases))] if decision.target else []
+    spend(_ATOM * len(tables) * len(cases) * len(structure.atoms))
     failures = MachineFailures(structure, deadline)
     numbers, mutants = Counter[str](), []
     for fault in faults:
+        spend(_FAULT)
         numbers[fault.kind] += 1
         id = f"{fault.kind}.{numbers[fault.kind]}"
         differs = structure.detects(fault.formula)

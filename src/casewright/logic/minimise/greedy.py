@@ -9,8 +9,11 @@ from casewright.logic.feasibility.search_space import SearchSpace, Witness
 from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.vector_table import VectorTable
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _MOST_REPRESENTATIVES = 3000
+_LITERAL = 0.2
+"""The microseconds to read the value of a literal in a model."""
 
 
 def greedy_suite(
@@ -86,6 +89,7 @@ def _first_fit(points: Sequence[Formula], space: SearchSpace, deadline: Deadline
                 taken.append(point)
             elif search.solve([*taken, point]):
                 taken.append(point)
+                spend(_LITERAL * len(waiting))
                 vector, met = row.vector(), set(filter(search.solver.holds, waiting))
             else:
                 left.append(point)
@@ -137,5 +141,6 @@ def representatives(
         if not answer:
             return space.tabulate([*dict.fromkeys([*space.known.vectors, *vectors])])
         vectors.append(row.vector())
+        spend(2 * _LITERAL * len(literals))
         search.solver.require(*(-x if search.solver.holds(x) else x for x in literals))
     return None

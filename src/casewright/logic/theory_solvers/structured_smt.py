@@ -19,6 +19,7 @@ from casewright.core.values import Inputs
 from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat, Unsat
+from casewright.solve.smt.answers import replays
 
 _MOST_PATTERNS = 128
 _QUERY_SHARE = 0.25
@@ -83,6 +84,8 @@ class StructuredSolver(TheorySolver):
                 deadline = self._time_share(_PREFERENCE_SHARE)
                 if _has_cardinality(distance):  # The witness may have too little room for that.
                     found = self._problem.improve(best, facts, near, deadline)
+                elif replays([near], best.inputs):
+                    found = best
                 else:
                     found = self._problem.within(best.bound, [*facts, near], deadline)
                 if found:

@@ -13,7 +13,7 @@ from casewright.core.formulas import lowest_bit, set_bits, union
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 
-_SWAP, _LOOK, _SET_GOAL, _PAIR_GOAL, _PARTNER = 8, 0.1, 0.35, 3, 0.3
+_SWAP, _LOOK, _SET_GOAL, _PAIR_GOAL, _PARTNER = 8, 0.1, 0.35, 6, 0.3
 """The microseconds for a swap, a look at a point or goal, an update of a goal, and a partner."""
 
 Option = tuple[int, int]

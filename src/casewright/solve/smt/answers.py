@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Expr
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
+from casewright.runtime.counted_evaluation import try_evaluate_counted
 from casewright.solve.smt.bounded import SizeBound
 
 
@@ -51,6 +51,6 @@ Answer = Sat | Unsat | Inconclusive
 def replays(constraints: Sequence[Expr], inputs: Inputs) -> bool:
     """Whether plain evaluation finds each constraint true of the inputs."""
     try:
-        return all(try_evaluate(constraint, inputs) for constraint in constraints)
+        return all(try_evaluate_counted(constraint, inputs) for constraint in constraints)
     except Unevaluable:
         return False

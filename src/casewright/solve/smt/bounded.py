@@ -57,12 +57,24 @@ class BoundedEncoding(SmtEncoding):
         self._letters = sorted(map(ord, set("".join(texts)) - set(ascii_lowercase)))
         self._run_length = smt.function(["Int"], "Int")
         self._starts: list[tuple[Term, Term]] = []
+        self._typed: dict[int, tuple[SymValue, types.Type]] = {}
+        """Each input and part of one, by its identity, with the type that `facts` give it."""
 
     def input_value(self, name: str, declared: types.Type) -> SymValue:
         return self._fresh(declared, Var(name))
 
+    def conforms(self, value: SymValue, declared: types.Type) -> Term:
+        if (typed := self._typed.get(id(value))) and typed[1] == types.unnamed(declared):
+            return True
+        return super().conforms(value, declared)
+
     def _fresh(self, declared: types.Type, expr: Expr | None = None) -> SymValue:
         """A new value of the type. `expr` names it, unless it is inside a collection or a union."""
+        value = self._new_value(declared, expr)
+        self._typed[id(value)] = value, types.unnamed(declared)
+        return value
+
+    def _new_value(self, declared: types.Type, expr: Expr | None) -> SymValue:
         smt = self.smt
         match declared:
             case types.Named(_, base):
@@ -159,7 +171,7 @@ class BoundedEncoding(SmtEncoding):
     def assume(self, fact: Term) -> None:
         if fact is not True:
             self.exact = False
-            assumed = self.smt.implies(self.path, fact)
+            assumed = self.smt.implies(self.smt.all_(self.path), fact)
             self.assumed.append(self.smt.forall(free_in(assumed), assumed))
 
     def range_sequence(self, low: Term, high: Term) -> SymSeq:

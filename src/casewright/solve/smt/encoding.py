@@ -23,8 +23,8 @@ class SmtEncoding(ValueOperations, ABC):
         """The axioms about the variables and their types."""
         self.assumed: list[Term] = []
         """What `assume` has added for the current query."""
-        self.path: Term = True
-        """The path condition under which the expression that is being encoded is evaluated."""
+        self.path: list[Term] = []
+        """The conditions under which the expression that is being encoded is evaluated."""
 
     @abstractmethod
     def input_value(self, name: str, declared: Type) -> SymValue:

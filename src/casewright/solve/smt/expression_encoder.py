@@ -31,6 +31,7 @@ from casewright.core.expressions import (
     unbound_in,
 )
 from casewright.core.values import SetValue
+from casewright.runtime.work import spend
 from casewright.solve.smt import symbolic as sym
 from casewright.solve.smt.encoding import SmtEncoding
 from casewright.solve.smt.operator_encoder import checked_map, encode_operator
@@ -39,6 +40,8 @@ from casewright.solve.smt.terms import Term, TermNode, Unsupported
 
 T = TypeVar("T")
 E = TypeVar("E", bound=SmtEncoding)
+_EXPRESSION = 10
+"""The microseconds to encode a node under a binding, besides those for its terms."""
 
 
 class Truth(NamedTuple):
@@ -89,12 +92,11 @@ class ExpressionEncoder(Generic[E]):
     @contextmanager
     def _on_path(self, test: Term) -> Iterator[None]:
         """Add `test` to the path condition within the block."""
-        outer = self.encoding.path
-        self.encoding.path = self.smt.and_(outer, test)
+        self.encoding.path.append(test)
         try:
             yield
         finally:
-            self.encoding.path = outer
+            self.encoding.path.pop()
 
     def _is_closed(self, expr: Expr) -> bool:
         # Keyed by identity, to spare hashing a whole tree; the entry keeps `expr` alive.
@@ -107,6 +109,7 @@ class ExpressionEncoder(Generic[E]):
     ) -> T:
         """`encode(expr)`, cached if `expr` has no bound variable and nothing was assumed for it."""
         if scope.values and not self._is_closed(expr):
+            spend(_EXPRESSION)
             return encode(expr, scope)
         if (result := known.get(expr)) is not None:
             return result

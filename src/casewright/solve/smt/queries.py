@@ -61,7 +61,7 @@ def find_solution(
     script = encoder.smt.script([*encoding.facts, *encoding.assumed, *facts], [*asked, *goals])
     script += "".join(f"(minimize {goal.text})" for goal in goals)
     terms = " ".join(node.text for node in asked)
-    verdict, printed = check_sat(script, terms, deadline, None if goals else series)
+    verdict, printed = check_sat(script, terms, deadline, series)
     if verdict != "sat" or "root-obj" in printed:
         return NoValues.IMPOSSIBLE if verdict == "unsat" else NoValues.UNKNOWN
     model = _SmtModel(encoding, dict(zip(asked, values_in(printed), strict=True)))

@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterator
 
 from casewright.core.values import Character, Inputs, Value, is_number, leaves_of, same, with_leaves
 from casewright.runtime.deadline import Deadline
+from casewright.runtime.work import spend
 
 _MOST_LEAVES = 120
+_LEAF = 5
+"""The microseconds to put a leaf back into its value, and to check its type."""
 
 
 def varied_numbers(varied: int) -> Iterator[int]:
@@ -27,6 +30,7 @@ def shrink(
     leaves = [leaf for value in inputs.values() for leaf in leaves_of(value)]
 
     def rebuilt(new: list[Value]) -> Inputs:
+        spend(_LEAF * len(new))
         rest = iter(new)
         return {name: with_leaves(value, lambda _: next(rest)) for name, value in inputs.items()}
 

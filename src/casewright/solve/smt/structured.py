@@ -1,7 +1,6 @@
 """Solves constraints over collections, by trying both encodings with ever larger size bounds."""
 
 import contextlib
-import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
@@ -23,11 +22,12 @@ from casewright.solve.smt.terms import Term, TermBuilder, TooLarge, Unsupported
 from casewright.solve.smt.unbounded import UnboundedEncoding
 
 _Encoder = ExpressionEncoder[Any]
-_SERIES = itertools.count(1)
+_SERIES = 1
+"""The small queries about a subject share a context, which takes longer to make than they take."""
 _SMALL = (SizeBound(2, 2), SizeBound(4, 2), SizeBound(4, 4))
 _MEDIUM = (SizeBound(8, 4), SizeBound(4, 2, runs=True), SizeBound(8, 2, runs=True))
 _LARGE = [SizeBound(*sizes) for n in range(4, 11) for sizes in ((2**n, 2), (2, 2**n // 2))]
-_FIRST_PROOF_SECONDS = 0.25
+_EASY_PROOF_SECONDS, _FIRST_PROOF_SECONDS = 0.012, 0.25
 
 
 class StructuredProblem:
@@ -42,7 +42,6 @@ class StructuredProblem:
         """
         self._types, self.minor = types, minor
         self._texts = [text for value in _constants(about) for text in texts_in(value)]
-        self._series = next(_SERIES)
         self._encoders: dict[SizeBound | None, _Encoder] = {}
 
     def solve(
@@ -58,13 +57,15 @@ class StructuredProblem:
             deadline.record_cut()
         return answer or Inconclusive(search.size)
 
-    def refutes(self, constraints: Sequence[Expr], deadline: Deadline) -> bool:
+    def refutes(
+        self, constraints: Sequence[Expr], deadline: Deadline, *, series: int | None = None
+    ) -> bool:
         """Whether the unbounded encoding proves that the constraints have no solution."""
         with self._encoder(None, deadline) as encoder:
             encoding: UnboundedEncoding = encoder.encoding
             facts = [*map(encoder.holds, constraints), *encoding.facts]
             script = encoder.smt.script([*facts, *encoding.cardinalities.lemmas(facts)])
-            return check_sat(script, "", deadline, None)[0] == "unsat"
+            return check_sat(script, "", deadline, series)[0] == "unsat"
         return False
 
     def simplify(
@@ -86,7 +87,7 @@ class StructuredProblem:
             variables = [*map(encoder.variable, self._types)]
             objectives = SimplicityObjectives(encoder.encoding, variables, varied)
             for grid in objectives.grids(grain):
-                goals = [*sizes, *objectives.terms]
+                goals = dict.fromkeys([*sizes, *objectives.terms])
                 better = self._ask(encoder, [*facts, *grid], deadline.share(0.7), *goals)
                 if not isinstance(better, NoValues) and replays(constraints, better):
                     best, needs_shrinking = better, not objectives.covers_scalars
@@ -106,7 +107,7 @@ class StructuredProblem:
     def _encoder(self, bound: SizeBound | None, deadline: Deadline) -> Iterator[_Encoder]:
         """The encoder for a bound, or the unbounded one. If it gives up, the block is left."""
         if bound not in self._encoders:
-            smt = TermBuilder(deadline)
+            smt = TermBuilder(deadline, is_compact=True)
             encoding = BoundedEncoding(smt, bound, self._texts) if bound else UnboundedEncoding(smt)
             self._encoders[bound] = ExpressionEncoder(encoding, self._types)
         self._encoders[bound].smt.deadline = deadline
@@ -129,7 +130,7 @@ class StructuredProblem:
     def _ask(
         self, encoder: _Encoder, facts: list[Term], deadline: Deadline, *goals: Term
     ) -> Inputs | NoValues:
-        series = self._series if encoder.encoding.bound.is_small else None
+        series = _SERIES if encoder.encoding.bound.is_small else None
         values = find_solution(encoder, facts, deadline, series=series, objectives=goals)
         if isinstance(values, NoValues):
             return values
@@ -157,7 +158,11 @@ class _SizeSearch:
 
         A proof that runs out of time changes no value, so `deadline` records no cut for it.
         """
-        for bound in _SMALL:
+        yield self._find(_SMALL[0], deadline.share(0.4))
+        # What has no smallest solution mostly has none, and a proof costs less than more slots.
+        easy = Deadline(min(_EASY_PROOF_SECONDS, deadline.remaining / 8))
+        yield Unsat() if self._problem.refutes(self._major, easy, series=_SERIES) else None
+        for bound in _SMALL[1:]:
             if bound.outer == bound.inner or (self._exhausted and self._exhausted.nested):
                 yield self._find(bound, deadline.share(0.4))
         yield self._refute(self._major, _briefly(deadline))

@@ -33,7 +33,10 @@ class _Symbolic:
 
     def narrowed(self, kind: Hashable) -> SymValue:
         """The variant of this kind, or `VOID` if there is none."""
-        return next((variant for _, variant in self.variants() if variant.kind == kind), VOID)
+        for _, variant in self.variants():
+            if variant.kind == kind:
+                return variant
+        return VOID
 
     def as_number(self) -> Term:
         return value.term if isinstance(value := self.narrowed("number"), SymScalar) else 0

@@ -22,7 +22,7 @@ MOST_NODES = 400_000
 _STEPS_BETWEEN_CHECKS = 4096
 _STEP = 4
 """What building a term costs, in microseconds."""
-_SERIAL_NUMBER = operator.attrgetter("number")
+_SERIAL_NUMBER, _FREE = operator.attrgetter("number"), operator.attrgetter("free")
 _LONGEST_INLINE = 80
 """A shorter term is written out wherever it is used, which Z3 reads faster than a definition."""
 
@@ -48,6 +48,7 @@ class TermNode:
     """The bound variables that it mentions."""
     facts: list[TermNode] = field(default_factory=list)
     """The axioms that are asserted wherever the node is used."""
+    negation: TermNode | None = None
 
 
 Term = TermNode | bool | int | Fraction
@@ -96,13 +97,16 @@ def _parameters(variables: Sequence[TermNode]) -> str:
 class TermBuilder:
     """Makes the terms of one problem, and writes the scripts that assert them."""
 
-    def __init__(self, deadline: Deadline, *, is_scalar: bool = False) -> None:
+    def __init__(
+        self, deadline: Deadline, *, is_scalar: bool = False, is_compact: bool = False
+    ) -> None:
         """A scalar problem has many small queries, so it gets the shortest scripts, and no limit.
 
-        Among equally good models, Z3's choice depends on the text. So a change to the scripts of
-        structured problems changes the cases that users have.
+        A compact one also writes short terms out, and drops double negations. Among equally good
+        models, Z3's choice depends on the text, so a change to it changes the cases that users have.
         """
         self.deadline, self._is_scalar = deadline, is_scalar
+        self._is_compact = is_compact
         self._declarations: list[str] = []
         self._nodes: dict[str, TermNode] = {}
         self._count = self._steps = 0
@@ -138,23 +142,27 @@ class TermBuilder:
         return self._count
 
     def _node(
-        self, body: str, sort: str, uses: Iterable[Term], free: tuple[TermNode, ...]
+        self, body: str, sort: str, uses: Iterable[Term], free: tuple[TermNode, ...] | None = None
     ) -> TermNode:
+        """The node with this text. Its `free` variables are those of `uses`, unless given."""
         self.step()
-        if body not in self._nodes:
-            name = f"v{(number := self._number())}"
-            text = f"({name} {' '.join(map(text_of, free))})" if free else name
-            definition = f"(define-fun {name} ({_parameters(free)}) {sort} {body})"
-            if self._is_scalar and len(body) <= _LONGEST_INLINE:
-                text, definition = body, ""
-            self._all_inline &= not definition
-            needed = [term for term in uses if isinstance(term, TermNode)]
-            self._nodes[body] = TermNode(number, sort, text, definition, needed, free)
-        return self._nodes[body]
+        if node := self._nodes.get(body):
+            return node
+        needed, number = [term for term in uses if isinstance(term, TermNode)], self._number()
+        if free is None:
+            free = free_in(*needed) if any(map(_FREE, needed)) else ()
+        if (self._is_scalar or self._is_compact) and not free and len(body) <= _LONGEST_INLINE:
+            text, definition = body, ""
+        else:
+            text = f"(v{number} {' '.join(map(text_of, free))})" if free else f"v{number}"
+            definition = f"(define-fun v{number} ({_parameters(free)}) {sort} {body})"
+            self._all_inline = False
+        node = self._nodes[body] = TermNode(number, sort, text, definition, needed, free, [])
+        return node
 
     def apply(self, function: str, sort: str, *arguments: Term) -> TermNode:
         body = f"({function} {' '.join(map(text_of, arguments))})" if arguments else function
-        return self._node(body, sort, arguments, free_in(*arguments))
+        return self._node(body, sort, arguments)
 
     # Declarations and quantifiers
 
@@ -212,7 +220,13 @@ class TermBuilder:
     # Logic
 
     def not_(self, term: Term) -> Term:
-        return self.apply("not", "Bool", term) if isinstance(term, TermNode) else not term
+        if not isinstance(term, TermNode):
+            return not term
+        if not term.negation:
+            term.negation = self.apply("not", "Bool", term)
+            if self._is_compact:
+                term.negation.negation = term
+        return term.negation
 
     def all_(self, terms: Iterable[Term]) -> Term:
         return self._connect("and", terms, False)
@@ -221,18 +235,18 @@ class TermBuilder:
         return self._connect("or", terms, True)
 
     def and_(self, *terms: Term) -> Term:
-        return self.all_(terms)
+        return self._connect("and", terms, False)
 
     def or_(self, *terms: Term) -> Term:
-        return self.any_(terms)
+        return self._connect("or", terms, True)
 
     def implies(self, premise: Term, conclusion: Term) -> Term:
         return self.or_(self.not_(premise), conclusion)
 
     def _connect(self, connective: str, terms: Iterable[Term], decisive: bool) -> Term:
         nodes: dict[TermNode, None] = {}
+        self.step()
         for term in terms:
-            self.step()
             if isinstance(term, TermNode):
                 nodes[term] = None
             elif term == decisive:

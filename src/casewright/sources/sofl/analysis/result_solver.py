@@ -11,11 +11,11 @@ from functools import cache
 from casewright.core import expressions as exp
 from casewright.core.definedness import holds
 from casewright.core.domains import every_value, normalised, simplest_value
-from casewright.core.evaluate import try_evaluate
 from casewright.core.operators import Unevaluable
 from casewright.core.types import NIL, Type
 from casewright.core.values import Inputs, SeqValue, SetValue, same
 from casewright.model.processes import Process, Scenario
+from casewright.runtime.counted_evaluation import try_evaluate_counted
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat, Unsat
 from casewright.sources.sofl.semantics.finite_domains import confine_binders
@@ -85,7 +85,7 @@ class ResultRelation:
         row = exp.Apply("seq", (*map(exp.Bound, names),))
         solutions = exp.Binding("set", self.binders, holds(self._with(more)), (row,))
         try:
-            rows = try_evaluate(solutions, {**known, **values})
+            rows = try_evaluate_counted(solutions, {**known, **values})
         except Unevaluable:
             return Inconclusive()
         if not isinstance(rows, SetValue):
@@ -168,7 +168,7 @@ class ResultSolver:
         """The scenarios whose guards hold for the inputs, whichever elements `get` has to pick."""
         scenarios = self.process.scenarios
         guards = ((s, ResultRelation.of(s.guard, {}).exists()) for s in scenarios)
-        return [scenario for scenario, guard in guards if try_evaluate(guard, inputs)]
+        return [scenario for scenario, guard in guards if try_evaluate_counted(guard, inputs)]
 
     def allowed(
         self,
@@ -245,7 +245,7 @@ class ResultSolver:
             return "; ".join(self._unmet_requirement(s, values) for s in applicable)
         after = {**inputs, **result.values}
         invariants = self.process.invariants
-        broken = (fact.text for fact in invariants if not try_evaluate(fact.expr, after))
+        broken = (fact.text for fact in invariants if not try_evaluate_counted(fact.expr, after))
         return None if result.sound else f"it breaks the invariant {next(broken)}"
 
     def _unmet_requirement(self, scenario: Scenario, values: Inputs) -> str:
@@ -257,5 +257,7 @@ class ResultSolver:
         parts = exp.conjuncts(exp.conjunction(scenario.defines, scenario.constraints))
         known = (part for part in parts if values.keys() >= {*exp.names_in(part)})
         plain = (part for part in known if not any(map(_is_get, exp.walk(part))))
-        broken = next((part for part in plain if not try_evaluate(part, values)), scenario.defines)
+        broken = next(
+            (part for part in plain if not try_evaluate_counted(part, values)), scenario.defines
+        )
         return f"scenario {scenario.number} requires `{self.process.show(broken)}`"

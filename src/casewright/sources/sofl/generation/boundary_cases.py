@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from casewright.core import limits
-from casewright.core.evaluate import try_evaluate
 from casewright.core.expressions import Compare, Const, Expr, Not, disjunction
 from casewright.core.values import Inputs
 from casewright.logic.edges import boundary_distance
 from casewright.logic.generation.suite_builder import SuiteBuilder, with_status
 from casewright.model.processes import Process
 from casewright.model.suites import Obligation, Status
+from casewright.runtime.counted_evaluation import try_evaluate_counted
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Inconclusive, Sat, Unsat
 from casewright.sources.sofl.analysis.boundaries import Boundary, input_boundaries, limit_notes
@@ -71,7 +71,7 @@ class BoundaryCoverer:
 
     def _classify(self, boundary: Boundary, deadline: Deadline) -> None:
         """Record whether a boundary is met already, possible, impossible or undecided."""
-        met = any(try_evaluate(boundary.fact, inputs) for inputs in self._given.values())
+        met = any(try_evaluate_counted(boundary.fact, inputs) for inputs in self._given.values())
         answer = None if met else self._solver.ask(deadline, boundary.fact)
         if isinstance(answer, Inconclusive):
             self._undecided[boundary.id] = answer
@@ -92,7 +92,7 @@ class BoundaryCoverer:
         about = dict.fromkeys(index for goal in goals for index in goal.about)
         clauses = (structure.clauses[index] for index in about)
         for distance in map(boundary_distance, filter(structure.is_numeric, clauses)):
-            if (now := try_evaluate(distance, work.new_cases[id])) is not None:
+            if (now := try_evaluate_counted(distance, work.new_cases[id])) is not None:
                 facts.append(Compare("<=", distance, Const(now)))
         return facts
 
@@ -102,7 +102,7 @@ class BoundaryCoverer:
         """Inputs that keep the facts and lie on as many open boundaries as fit, which it closes."""
         taken: set[Expr | None] = set()
         for boundary in [*self._open]:
-            if not try_evaluate(boundary.fact, inputs):
+            if not try_evaluate_counted(boundary.fact, inputs):
                 if boundary.size and boundary.size in taken:
                     continue
                 like = [self._open[boundary], *filter(None, [solution])]
@@ -127,7 +127,9 @@ class BoundaryCoverer:
 
         def first_at(boundary: Boundary, among: Sequence[str]) -> tuple[str, ...]:
             inputs = self._given | self._work.new_cases
-            return next(((id,) for id in among if try_evaluate(boundary.fact, inputs[id])), ())
+            return next(
+                ((id,) for id in among if try_evaluate_counted(boundary.fact, inputs[id])), ()
+            )
 
         return [
             with_status(
