@@ -151,6 +151,7 @@ class BddSpace:
                 self._block_tops[level] = levels[0]
         self.owners = {level: name for name, levels in self.levels.items() for level in levels}
         self._bits = [*map(self._manager.var, range(self._manager.num_vars()))]
+        self._frame = cache(self._unconstrained)
 
     def count_work(self) -> None:
         """Spends the work done since the last call. It is also the time to collect garbage."""
@@ -238,6 +239,12 @@ class BddSpace:
         bits = cube.pick_cube() or []
         return cube & self.all(~self._bits[level] for level in self.owners if bits[level] is None)
 
+    def pick_unlike(self, states: StateSet, state: StateSet) -> StateSet:
+        """A single one of the states that, bit by bit, differs from `state` wherever it can."""
+        bits = state.pick_cube() or []
+        opposite = self.all(~self._bits[at] if bits[at] else self._bits[at] for at in self.owners)
+        return self.pick_state(states.pick_cube_dd_set(opposite))
+
     def least(self, states: StateSet, name: str) -> tuple[int, StateSet]:
         """The variable's least value in the states, and the states that have it."""
         number = 0
@@ -267,12 +274,15 @@ class BddSpace:
         }
 
     def relation(self, holds: StateSet, written: Iterable[str]) -> TransitionRelation:
-        names = (*written,)
-        levels = [level for name in names for level in self.levels[name]]
+        return self.restricted(self._frame((*written,)), holds)
+
+    def _unconstrained(self, written: tuple[str, ...]) -> TransitionRelation:
+        """The relation that writes any values to some variables."""
+        levels = [level for name in written for level in self.levels[name]]
         same = self.all(self._bits[level].equiv(self._bits[level + 1]) for level in levels)
-        top = min([self.level(holds), *levels])
-        now, then = self.bits(names), self.bits(names, then=True)
-        return TransitionRelation(holds, now, then, same, self._block_tops.get(top, top), names)
+        top = min(map(self._block_tops.__getitem__, levels), default=sys.maxsize)
+        now, then = self.bits(written), self.bits(written, then=True)
+        return TransitionRelation(self.true, now, then, same, top, written)
 
     def restricted(self, relation: TransitionRelation, holds: StateSet) -> TransitionRelation:
         """The relation with only these of its pairs, which may depend on further variables."""

@@ -300,15 +300,6 @@ def test_a_machine_that_blinks_does_not_hide_one_that_is_stuck():
     assert [finding.subject for finding in found if finding.code == "stuck"] == ["M"]
 
 
-@pytest.mark.parametrize(("machines", "said"), [(20, False), (21, True)])
-def test_it_is_said_when_stuck_machines_are_not_looked_for(machines, said):
-    blinkers = [
-        f"@startuml B{n}\n[*] --> on\non --> on : tick{n}\n@enduml" for n in range(machines)
-    ]
-    found = casewright.check(write("many.puml", "\n".join(blinkers))).findings
-    assert [finding.code for finding in found] == ["skipped"] * said
-
-
 @pytest.mark.parametrize(
     "action",
     [

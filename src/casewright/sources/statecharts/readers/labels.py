@@ -52,6 +52,7 @@ _NEXT_LABEL = re.compile(
     rf"|(?<=\]) *[,|] *(?={_EVENT} \[)"
 )
 """Where one label ends, and another of the same arrow starts."""
+_BRACKET = re.compile(r"[][(){}]")
 _ASSIGNS = re.compile(r"(?<![=!<>])=(?!=)")
 
 
@@ -77,12 +78,14 @@ def display_text(text: str) -> str:
 
 def outside_brackets(text: str) -> Iterator[tuple[int, str]]:
     """Yields (index, character) for the text outside brackets and quotes, and opening brackets."""
-    depth = 0
+    depth = start = 0
     masked = _QUOTED.sub(lambda match: "_" * len(match[0]), fold_lookalikes(text))
-    for index, character in enumerate(masked):
+    for bracket in _BRACKET.finditer(masked):
         if depth == 0:
-            yield index, character
-        depth = max(0, depth + (character in "([{") - (character in ")]}"))
+            yield from enumerate(masked[start : bracket.end()], start)
+        depth, start = depth + 1 if bracket[0] in "([{" else max(0, depth - 1), bracket.end()
+    if depth == 0:
+        yield from enumerate(masked[start:], start)
 
 
 def closing_bracket(text: str) -> int:
@@ -102,6 +105,8 @@ def one_line(text: str) -> str:
 
 def triggers_in(text: str) -> tuple[str, ...]:
     """The triggers in a text. `A | B` is two, and so is `A, B` where both are single words."""
+    if (word := text.strip()).isidentifier() and word.isascii():
+        return (word,)
     listed = split_top_level(text, "|,")
     are_words = all(re.fullmatch(r"[\w.-]+", word) for word in listed)
     parts = listed if are_words else split_top_level(text, "|")
@@ -128,6 +133,8 @@ def parse_labels(text: str, place: Place) -> list[Label]:
     Those that are listed on one line share its action. Raises `InputError`.
     """
     plain = uncommented(without_markup(text))
+    if not _NEXT_LABEL.search(plain):
+        return [parse_label(text, place)]
     top, start = {index for index, _ in outside_brackets(plain)}, 0
     found, sharing = list[Label](), list[int]()
     for cut in (cut for cut in _NEXT_LABEL.finditer(plain) if cut.start() in top):

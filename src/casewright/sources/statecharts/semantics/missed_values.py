@@ -5,7 +5,8 @@ No proof may rest on their absence: `temp <= 59` and `temp >= 60` leave 59.5.
 
 import bisect
 import itertools
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -33,11 +34,22 @@ def _outcome_key(comparisons: Iterable[Expr]) -> Callable[[Numeric], object]:
     return lambda value: (bisect.bisect(cuts, (value, _AT)), value if value in equated else None)
 
 
+def _comparisons_by_name(system: System) -> defaultdict[str, list[Expr]]:
+    comparisons = defaultdict[str, list[Expr]](list)
+    for node in walk(*system.tests):
+        for name in names_in(node) if isinstance(node, Compare | Member) else ():
+            comparisons[name].append(node)
+    return comparisons
+
+
 def missed_values(system: System, name: str, assumed: Iterable[Numeric]) -> list[Numeric]:
     """One value of an input for each outcome of the guards that no `assumed` value gives."""
-    nodes = walk(*system.tests)
-    tests = (node for node in nodes if isinstance(node, Compare | Member))
-    comparisons = [test for test in tests if name in names_in(test)]
+    return _missed(system, name, assumed, _comparisons_by_name(system)[name])
+
+
+def _missed(
+    system: System, name: str, assumed: Iterable[Numeric], comparisons: Sequence[Expr]
+) -> list[Numeric]:
     key = _outcome_key(comparisons)
     constants = sorted({0, *filter(is_number, constants_in(*comparisons))})
     candidates: list[Numeric] = [constants[0] - 1]
@@ -56,6 +68,7 @@ def with_missed_values(system: System) -> tuple[System, list[str]] | None:
     outside = system.variables.maybe_set_outside()
     variables = {n: v.as_input() if n in outside else v for n, v in system.variables.all.items()}
     examples = [f"something else sets `{name}`" for name in outside]
+    comparisons = _comparisons_by_name(system)
     for name, variable in variables.items():
         guess = variable.type
         if name in system.variables.words:
@@ -64,7 +77,7 @@ def with_missed_values(system: System) -> tuple[System, list[str]] | None:
             continue
         constants = filter(is_number, [0, *system.variables.related_constants[name]])
         assumed = sorted({value for constant in constants for value in guess.around(constant, 1)})
-        if guess.integral and (missed := missed_values(system, name, assumed)):
+        if guess.integral and (missed := _missed(system, name, assumed, comparisons[name])):
             values = sorted(assumed, key=lambda value: (value < 0, abs(value))) + missed
             variables[name] = replace(variable, type=Enumeration(tuple(values)))
             examples.append(f"`{name}` can be {show_value(missed[0])}")

@@ -259,6 +259,8 @@ class ParsedLabels:
     def _resolver(self, site: ActionSite, chart: Chart) -> Callable[[Expr], Expr]:
         near = site.source if isinstance(site, Transition) else site[0]
         aliases = {name: Var(meant[0]) for name, meant in self._aliases(site, chart).items()}
+        if not aliases:
+            return partial(self.state_tests.resolved, home=chart, near=near)
         return lambda expr: self.state_tests.resolved(exp.substituted(expr, aliases), chart, near)
 
     def _initialisers(self, chart: Chart) -> Iterator[tuple[Assign, Chart]]:
@@ -308,6 +310,8 @@ def _namesakes(written: Mapping[ActionSite, str]) -> Iterator[tuple[ActionSite, 
 
 def _repeated_calls(guard: Expr) -> Iterator[str]:
     """A reason for each call that one comparison makes twice, as `adc() != adc()` does."""
+    if not any(name.endswith(")") for name in exp.names_in(guard)):
+        return
     for comparison in (node for node in exp.walk(guard) if isinstance(node, Compare)):
         written = {(v.name, v.span) for v in exp.walk(comparison) if isinstance(v, Var)}
         calls = Counter(name for name, _ in written if name.endswith(")") and is_read_anew(name))

@@ -1,6 +1,6 @@
 """The machines as one system: typed guards and actions, shared variables, and message routing."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -77,7 +77,7 @@ class System:
         lengths = {name: length for name, (length, _) in declarations.queues.items()}
         self.unbounded = {chart.name for chart in charts if chart.drawing.unbounded} - {*lengths}
         """The machines whose queue can be full only in the model."""
-        self.queues = {name: self._assumed_queue_length(name) for name in self.charts} | lengths
+        self.queues = self._assumed_queue_lengths() | lengths
         plain = DurationReader(self.scope, {}, declarations.time_unit, declarations.inherited_units)
         self.durations = plain.declaring(declarations.durations, log)
         timers = chain(
@@ -105,20 +105,20 @@ class System:
                 site: ActionSite = (element, "entry") if isinstance(element, Vertex) else element
                 self.actions[site], self.owners[site] = (*self.actions.get(site, ()), stop), chart
 
-    def _assumed_queue_length(self, machine: str) -> int:
-        """The assumed length of a queue, which holds at least what one label sends to it.
+    def _assumed_queue_lengths(self) -> dict[str, int]:
+        """The assumed length of each queue, which holds at least what one label sends to it.
 
         One that has no limit gets a place for each action that adds to it.
         """
-        counts = [
-            sum(
-                isinstance(action, Send) and machine in action.receivers
-                for action in flattened(actions)
-            )
-            for actions in self.actions.values()
-        ]
-        wanted = sum(counts) if machine in self.unbounded else max(counts, default=0)
-        return max(_DEFAULT_QUEUE, min(wanted, _LONGEST_ASSUMED_QUEUE))
+        wanted = Counter[str]()
+        for actions in self.actions.values():
+            sends = (action for action in flattened(actions) if isinstance(action, Send))
+            for to, count in Counter(to for send in sends for to in {*send.receivers}).items():
+                wanted[to] = wanted[to] + count if to in self.unbounded else max(wanted[to], count)
+        return {
+            name: max(_DEFAULT_QUEUE, min(wanted[name], _LONGEST_ASSUMED_QUEUE))
+            for name in self.charts
+        }
 
     @property
     def tests(self) -> list[Expr]:

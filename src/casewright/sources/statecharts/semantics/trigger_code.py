@@ -41,9 +41,10 @@ class TriggerCode:
     def unread(self, transition: Transition) -> Iterator[str]:
         """A reason for each trigger that may test or assign a declared name, and is not read."""
         for trigger in () if self.conditions(transition) else transition.label.triggers:
-            is_code = _CODE.search(trigger) and isinstance(parse_trigger(trigger), SignalTrigger)
+            if not _CODE.search(trigger) or not isinstance(parse_trigger(trigger), SignalTrigger):
+                continue
             named = [word for word in words_in(normalised(trigger)) if word in self._declared]
-            if is_code and named and trigger not in self._events:
+            if named and trigger not in self._events:
                 advice = "put a guard in brackets, and an action after /"
                 yield f"the trigger `{trigger}` may test or assign `{named[0]}`; {advice}"
 

@@ -1,9 +1,10 @@
 """Gives the parsed labels their types, and refuses or stops at the parts that have none."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
+from typing import TypeVar, cast
 
 from casewright.core import expressions as exp
 from casewright.core.definedness import has_value, may_fail, total
@@ -52,6 +53,7 @@ from casewright.sources.statecharts.semantics.unread_effects import UnreadEffect
 from casewright.sources.statecharts.semantics.variable_inference import VariableTable
 
 _ELEMENT = re.compile(rf"({names.VARIABLE})\[.*\][\w.]*")
+T = TypeVar("T")
 _NO_PLAIN_VALUE = {"null", "undefined", "NaN", "Infinity"}
 
 
@@ -67,6 +69,7 @@ class TypedLabels:
         self.unknown_starts: set[str] = set()
         """The undeclared names whose first values cannot be worked out, and which are so inputs."""
         self.types = self._inferred_types(written, charts)
+        self._typed: dict[Hashable, object] = {}
         initial = self._first_values()
         inputs = {name for name in self.types if self.is_input(name)}
         values = (guard.value for guard in parsed.guards.values())
@@ -79,12 +82,12 @@ class TypedLabels:
             listeners=parsed.listeners,
         )
         self.guards = {
-            transition: _Typer(self, chart, transition.place).guard(parsed.guards[transition])
+            transition: self._guard(parsed.guards[transition], chart, transition.place)
             for chart in charts
             for transition in chart.transitions
         }
         self.actions = {
-            site: _Typer(self, chart, place_of(site)).actions(parsed.actions[site])
+            site: (*chain(*(self._action(a, chart, place_of(site)) for a in parsed.actions[site])),)
             for site, chart in parsed.owners.items()
         }
         for site, chart in parsed.owners.items():
@@ -101,6 +104,26 @@ class TypedLabels:
             given=parsed.state_tests.variables.keys(),
             handshakes=handshakes(charts, tests, self.actions),
         )
+
+    def _guard(self, guard: PureExpression, chart: Chart, place: Place) -> PureExpression:
+        key = None if guard.effects or guard.requirements else (chart, id(guard.value))
+        return self._once(key, lambda: _Typer(self, chart, place).guard(guard))
+
+    def _action(self, action: Action, chart: Chart, place: Place) -> tuple[Action, ...]:
+        key = (chart, action.variable, id(action.value)) if isinstance(action, Assign) else None
+        return self._once(key, lambda: _Typer(self, chart, place).actions([action]))
+
+    def _once(self, key: Hashable | None, typing: Callable[[], T]) -> T:
+        """The result of typing an expression, which the labels that share its text share.
+
+        Not if it has an error, which each place gets, or an unknown that is new each time.
+        """
+        if key in self._typed:
+            return cast(T, self._typed[key])
+        known, typed = len(self.types), typing()
+        if key and len(self.types) == known and not self.log.failed:
+            self._typed[key] = typed
+        return typed
 
     def is_input(self, name: str) -> bool:
         declared = self.declared.get(name)

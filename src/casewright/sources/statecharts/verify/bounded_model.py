@@ -29,7 +29,7 @@ class BoundedModel(SymbolicModel):
         is_many = len({*space.clocks} - {STOPWATCH}) >= MANY_CLOCKS
         share = _SHARE_AMONG_MANY if is_many else _EXACT_SHARE
         with space.time_share(share), suppress(*RESOURCE_ERRORS):
-            return self._followers(start, space.true) & self._valid
+            return self.reached_from(start)
         steps = self.changes(rule for rule in self.relations if not rule.ticks)
         gains = (gain(space, clock) for clock in space.clocks)
         bound = space.closure([*steps, *gains])(start, space.true) & self._valid

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from casewright.core import limits
 from casewright.core.expressions import Expr
 from casewright.model.findings import Finding
 from casewright.model.statecharts.diagrams import Transition, Vertex
 from casewright.model.statecharts.semantics import StateVariable, Stop, flattened
 from casewright.model.statecharts.verdicts import Trace
+from casewright.runtime.deadline import StageTimer
 from casewright.solve.bdd import ResourcesExhausted, StateSet
 from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.structure import StaticReachability
@@ -20,6 +20,7 @@ from casewright.sources.statecharts.semantics.system import System
 from casewright.sources.statecharts.semantics.timers import Timer
 from casewright.sources.statecharts.verify.guessed_bounds import blocking_states, incompleteness
 from casewright.sources.statecharts.verify.step_rules import StepBound, both
+from casewright.sources.statecharts.verify.stuck_machines import stuck_states
 from casewright.sources.statecharts.verify.symbolic_model import SymbolicModel
 from casewright.sources.statecharts.verify.timer_races import Race, RaceFinder
 
@@ -59,11 +60,12 @@ class BuiltinChecks:
         system: System,
         reduced: ReducedSystem,
         trace: Callable[[StateSet], Trace],
+        clock: StageTimer,
         *,
         others_go_on: bool = False,
     ) -> None:
         """With `others_go_on`, the system is a part, beside which another never comes to a halt."""
-        self._others_go_on = others_go_on
+        self._clock, self._others_go_on = clock, others_go_on
         self._model, self._system, self._reduced, self._trace = model, system, reduced, trace
         variables = system.variables.all.values()
         self._exact = all(variable.declared for variable in variables)
@@ -243,22 +245,24 @@ class BuiltinChecks:
                 break
 
     def _stuck_machines(self) -> Iterator[Finding]:
-        """Findings for machines that can never fire again while others, if only blinking, go on."""
-        model, space, charts = self._model, self._model.space, self._system.charts
-        if len(charts) > limits.STUCK_MACHINES:
-            name, chart = next(iter(charts.items()))
-            message = f"among more than {limits.STUCK_MACHINES} machines, "
-            message += "one that is stuck while others go on is not looked for"
-            fix = "CTL AG EF MACHINE = STATE"
-            yield finding("skipped", name, message, chart.drawing.place, fix)
+        """Findings for machines that can never fire again while others, if only blinking, go on.
+
+        This is a stage of its own, so that many machines leave the other checks their time.
+        """
+        charts = self._system.charts
+        if len(charts) == 1 and not self._others_go_on:
             return
-        for name, chart in charts.items() if len(charts) > 1 or self._others_go_on else ():
-            rules = (rule for rule in model.relations if rule.takes and rule.machine == name)
-            enabled = space.any(map(model.enabled, rules)) & model.reachable
-            states = model.reachable & self._waiting(chart) & ~model.until(model.reachable, enabled)
-            if model.is_reached(states):
-                message = "it can never take a transition again, though its state has a way out"
+        waiting = {name: self._waiting(chart) for name, chart in charts.items()}
+        message = "it can never take a transition again, though its state has a way out"
+        self._model.space.deadline = self._clock.restart()
+        try:
+            for name, states in stuck_states(self._model, waiting):
                 yield self._traced("stuck", name, message, "see what it waits for", states)
+        except ResourcesExhausted as error:
+            message = "whether a machine can be stuck while others go on was not settled"
+            first = next(iter(charts.values()))
+            yield finding("undecided", first.name, message, first.drawing.place, str(error))
+        self._model.space.deadline = self._clock.restart()
 
     def _waiting(self, chart: Chart) -> StateSet:
         """The states in which the machine is in a state that has an outgoing transition."""

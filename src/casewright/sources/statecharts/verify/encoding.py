@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, assert_never, cast
 
 from casewright.core import expressions as exp
@@ -67,6 +68,8 @@ class Encoding:
         sizes = ({name: values[name].size for name in block} for block in blocks)
         self.space = space = BddSpace(sizes, deadline, wide, counters, rules.clocks)
         self._terms = {name: self._variable(name) for name in types}
+        self._threshold_test = cache(self._operation)
+        """Many guards compare one variable with the same constant."""
         choices = {name: space.spare_bit() for name in rules.choices}
         self._terms |= {name: self._boolean(bit) for name, bit in choices.items()}
         self._choices = space.all(choices.values())
@@ -199,6 +202,8 @@ class Encoding:
                 return self._terms[name]
             case exp.Compare("=", exp.Var(name), exp.Const(value)) if name in self.values:
                 return self._boolean(self._having(name, value))
+            case exp.Compare(_, exp.Var(), exp.Const()):
+                return self._threshold_test(expr)
             case exp.Not(operand):
                 return {not value: states for value, states in self._cases(operand).items()}
             case exp.Gate("and" | "or" as kind, operands):

@@ -231,7 +231,11 @@ class SymbolicModel:
 
     @cached_property
     def reachable(self) -> StateSet:
-        return self._followers(self.any_inputs(self.initial), self.space.true) & self._valid
+        return self.reached_from(self.initial)
+
+    def reached_from(self, start: StateSet) -> StateSet:
+        """The states that any number of steps lead to, with any inputs."""
+        return self._followers(self.any_inputs(start), self.space.true) & self._valid
 
     def is_reached(self, states: StateSet) -> bool:
         """Whether a run comes to some of these states, all of which are among `reachable`."""

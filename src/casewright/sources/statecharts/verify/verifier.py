@@ -377,7 +377,7 @@ class Verifier:
                 return self._replay(model, WitnessBuilder(model).reach(states, model.reachable))
 
             faults = BuiltinChecks(
-                model, self._system, self._reduced, trace, others_go_on=others_go_on
+                model, self._system, self._reduced, trace, self.clock, others_go_on=others_go_on
             )
             for chart, state, invariant in self._invariants:
                 yield from faults.broken_invariant(chart, state, invariant)
