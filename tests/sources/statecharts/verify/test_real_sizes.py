@@ -78,7 +78,7 @@ def fischer(count, ask, wait):
 
 @pytest.mark.parametrize(("wait", "verdict"), [("1h", "holds"), ("1ms", "fails")])
 def test_many_clocks_are_first_timed_loosely(wait, verdict, monkeypatch):
-    monkeypatch.setattr("casewright.sources.statecharts.verify.verifier._DEADLOCK_SHARE", 0)
+    monkeypatch.setattr("casewright.sources.statecharts.verify.run_findings._DEADLOCK_SHARE", 0)
     [only] = casewright.check(*fischer(6, "1ms", wait), time_limit=60).properties
     assert only.verdict == verdict
 

@@ -7,8 +7,9 @@ import pytest
 import casewright
 from casewright.sources.statecharts.verify import stuck_machines
 
-from support.files import write
+from support import write
 
+pytestmark = pytest.mark.usefixtures("folder")
 FLAGS = range(2)
 
 

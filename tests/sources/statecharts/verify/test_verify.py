@@ -207,7 +207,7 @@ def test_a_deadlock_is_found_beside_properties():
 
 
 def test_a_search_for_deadlocks_that_ends_early_leaves_the_exit_status_alone(monkeypatch):
-    monkeypatch.setattr("casewright.sources.statecharts.verify.verifier._DEADLOCK_SHARE", 0)
+    monkeypatch.setattr("casewright.sources.statecharts.verify.run_findings._DEADLOCK_SHARE", 0)
     result = casewright.check(*puml("[*] --> a ;; a --> b : go", ctl="REACHABLE(b)"))
     assert (codes(result), result.exit_code) == (["skipped"], 0)
 

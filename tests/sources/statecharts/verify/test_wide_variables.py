@@ -152,3 +152,12 @@ def test_leaps_change_no_verdict_and_no_obligation(seed, monkeypatch):
     leaping = outcome()
     monkeypatch.setattr("casewright.sources.statecharts.verify.value_lists._MOST_TABULATED", 99)
     assert leaping == outcome()
+
+
+def test_a_wide_variable_that_only_names_a_turn_stands_above_what_it_selects():
+    turns = range(40)
+    lines = (f"on --> on : [turn == {n} && ask{n}] / turn = {(n + 1) % 40}\n" for n in turns)
+    model = write("turns.puml", f"@startuml\n[*] --> on\n{''.join(lines)}@enduml\n")
+    declared = "".join(f"input ask{n} : bool\n" for n in turns)
+    asked = write("turns.ctl", f"{declared}var turn : 0..99 = 0\nREACHABLE(turn = 39)")
+    assert [p.verdict for p in casewright.check(model, asked).properties] == ["holds"]

@@ -20,7 +20,9 @@ from casewright.sources.statecharts.lint.findings import finding
 from casewright.sources.statecharts.lint.fixes import apply_safe_fixes
 from casewright.sources.statecharts.readers.labels import split_top_level
 from casewright.sources.statecharts.semantics.event_runner import run_events
+from casewright.sources.statecharts.verify.message_verdicts import message_verdicts
 from casewright.sources.statecharts.verify.property_search import VerifyOptions
+from casewright.sources.statecharts.verify.run_findings import run_findings
 from casewright.sources.statecharts.verify.sliced_diagrams import relevance, slice_machines
 from casewright.sources.statecharts.verify.verifier import Verifier
 
@@ -83,9 +85,9 @@ def _model_check(
     """The verdicts on the model, and the findings of the lint with those of the model's runs."""
     verdicts = tuple(verifier.verdicts(run.progress))
     known = {(finding.code, finding.place) for finding in linted}
-    faults = verifier.findings() if run.charts else ()
+    faults = run_findings(verifier) if run.charts else ()
     findings = [*linted, *(f for f in faults if f.trace or (f.code, f.place) not in known)]
-    by_diagram = map(verifier.message_verdicts, design.interactions)
+    by_diagram = (message_verdicts(verifier, diagram) for diagram in design.interactions)
     fates = tuple(fate for of_diagram in by_diagram for fate in of_diagram)
     for fate in fates:
         if fate.fate == "never sent" and ("unreceived", fate.place) not in known:

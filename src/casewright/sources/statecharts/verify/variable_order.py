@@ -94,12 +94,21 @@ def variable_layout(
     groups = [{leaders[name] for name in rules.uses(rule)} for rule in rules.all]
     order = _order(blocks, groups, {leaders[name] for name in early if name in leaders})
     places = {leader: place for place, leader in enumerate(order)}
-    data = {leaders[name] for name in wide} - {leaders[name] for name in flow.shift_counts}
+    selectors = flow.shift_counts | _enumerated(rules, flow)
+    data = {leaders[name] for name in wide} - {leaders[name] for name in selectors}
     for group in groups:
         lowest = max((places[selector] for selector in group - data), default=0)
         places |= {leader: max(places[leader], lowest) for leader in group & data}
     order.sort(key=lambda leader: (places[leader], leader in data, len(blocks[leader])))
     return [blocks[leader] for leader in order], flow.counters
+
+
+def _enumerated(rules: RuleSet, flow: _DataFlow) -> set[str]:
+    """The wide variables that are only set to constants and meet no other, as a turn or a mode."""
+    updates = (update for rule in rules.all for update in rule.updates.items())
+    calculated = {name for name, value in updates if not isinstance(value, exp.Const)}
+    alone = {name for name, partners in flow.partners.items() if len(partners) == 1}
+    return alone.difference(calculated, rules.inputs, rules.clocks)
 
 
 def _is_worth_interleaving(sizes: list[int]) -> bool:
