@@ -52,3 +52,11 @@ def test_the_thread_with_the_deep_stack_spends_its_callers_work():
     with counted_apart() as counter:
         bdd.with_deep_stack(lambda: equal_words(two_words(timer.restart()), 12), timer.stop)
     assert counter.microseconds > 1000
+
+
+def test_stopping_a_timer_ends_a_share_of_its_stage():
+    timer = StageTimer(10)
+    space = two_words(timer.restart())
+    with space.time_share(0.5), pytest.raises(bdd.ResourcesExhausted):
+        timer.stop()
+        space.check_deadline()

@@ -59,8 +59,6 @@ RUN_STEPS = 5000
 """The steps of a trace or a test sequence that are spent on counting."""
 ARRAY_ELEMENTS = 256
 """The elements of an array of a state machine."""
-STUCK_MACHINES = 20
-"""The machines that are checked for getting stuck. Each costs a search of its own."""
 TIMEOUTS = 10_000
 """The timers that fire during one wait of `explain --events`."""
 RACE_STATES = 64

@@ -23,7 +23,8 @@ def backstop_for(seconds: float) -> float:
 
 
 def backstop_warning(subject: str) -> Diagnostic:
-    message = f"{subject}: the clock ended a search, so another run may give another result"
+    message = f"{subject}: the clock ended a search, or memory was full, "
+    message += "so another run may give another result"
     hint = "what is reported still holds; a higher --time-limit also gives the clock longer"
     return Diagnostic("clock", message, hint=hint, severity="warning")
 
@@ -45,6 +46,8 @@ class Deadline:
     @property
     def work_left(self) -> float:
         """`remaining` in microseconds, the unit of `spend`."""
+        if self._outer and not self._outer.remaining:  # It may have been stopped.
+            return 0.0
         return max(0.0, self._allowed - (self._counter.microseconds - self._start))
 
     def affordable(self, cost: float, most: int = 2**31 - 1) -> int:

@@ -20,7 +20,7 @@ class WorkCounter:
     solver_seconds: float = 0.0
     """The CPU time that solvers have really taken in other processes. Only the backstop uses it."""
     clock_struck: bool = False
-    """Whether the clock has ended a search whose work had not. The result may then vary."""
+    """Whether the clock or the memory has limited a search, so that the result may vary."""
     is_closed: bool = False
     """Whether its block has ended, so that a solver may forget the queries that were put in it."""
 
