@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from casewright.core.formulas import Cube, Formula
 from casewright.logic.goals import Point, Query
+from casewright.runtime.work import spend
 
 T = TypeVar("T")
 _MOST_CUBES = 2000
@@ -33,6 +34,7 @@ class QueryCubes:
         self, whole: tuple[Cube, Cube], clashes: Sequence[tuple[Formula, Formula]]
     ) -> list[tuple[Cube, Cube]]:
         """The parts of a pair of cubes in which no clash holds."""
+        spend(2 + 3 * len(clashes))
         pairs, may_hold = [whole], self._may_hold
         for f, g in clashes:
             if may_hold(f, whole[0]) and may_hold(g, whole[1]):
@@ -94,6 +96,7 @@ class QueryCubes:
 
 def _products(firsts: Sequence[Cube], seconds: Sequence[Cube]) -> list[Cube]:
     """The intersections that are not empty. A cube that one of `seconds` holds stays whole."""
+    spend(len(firsts) * (2 + len(seconds)))
     cubes: dict[Cube, None] = {}
     for first in firsts:
         mask, bits = first

@@ -23,6 +23,7 @@ from casewright.logic.rule_groups.box_questions import avoiding, mattering, with
 from casewright.logic.rule_groups.level_boxes import LevelBoxes
 from casewright.logic.rule_groups.parts import GroupCompletion, GroupPart, PartGoal, unseen_reason
 from casewright.logic.rule_groups.rule_boxes import Found, RuleBoxes
+from casewright.runtime.work import spend
 
 _BUCKETS = 24
 _MOST_TRIED = 6
@@ -62,6 +63,7 @@ class _PartView:
         return found if isinstance(found, tuple) else None
 
     def _box_of(self, cube: Cube) -> Box | None:
+        spend(5 + len(self._scope))
         box = self._rules.axes.box_of(cube, self.atoms)
         return box and intersection(box, self._scope)
 
@@ -139,6 +141,7 @@ class _BoxIndex:
             union(map(self._members[at].__getitem__, self._touched(at, box[at]))) for at in narrow
         )
         for number in set_bits(reduce(and_, sides, (1 << len(self.boxes)) - 1)):
+            spend(2)
             if shared := intersection(self.boxes[number], box):
                 yield number, shared
 

@@ -25,7 +25,7 @@ from casewright.runtime.work import spend
 
 _BLOCK = 32
 _STEPS_PER_CHECK = 256
-_WORK_PER_STEP, _WORK_PER_AXIS, _WORK_PER_CELL = 5, 1, 0.0005
+_WORK_PER_STEP, _WORK_PER_AXIS, _WORK_PER_CELL = 8, 1.5, 0.0005
 
 
 class Split(NamedTuple):
@@ -58,6 +58,7 @@ class _AxisIndex:
 
     def _rules(self, values: int) -> tuple[int, int]:
         starts = range(0, values.bit_length(), _BLOCK)
+        spend(3 + len(starts))
         blocks = ((start, values >> start & (1 << _BLOCK) - 1) for start in starts)
         some, every = zip(*(self._in_block(*block) for block in blocks if block[1]), strict=True)
         return reduce(or_, some), reduce(and_, every)

@@ -97,6 +97,7 @@ def _value_lists(
         return None
     for name, number in numbers.items():
         values = _all_values(number) if name in whole else _near_constants(number, component)
+        spend(len(values) * (3 if number.integral else 15))
         lists[name] = [*sorted(values, key=lambda n: (n < 0, abs(n))), *number.specials]
         if (count := count * len(lists[name])) > most:
             return None
