@@ -15,7 +15,11 @@ from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.set_cover import reduction
-from casewright.solve.set_cover.branch_and_bound import least_size, packing_bound
+from casewright.solve.set_cover.branch_and_bound import (
+    least_size,
+    least_size_with_choices,
+    packing_bound,
+)
 from casewright.solve.set_cover.local_search import Choice, LocalSearch
 
 _PATIENCE_PER_GOAL = 30
@@ -88,6 +92,9 @@ def _search(
 ) -> Cover:
     """A better cover: by a short local search, a try for a proof, then more local search."""
     search = LocalSearch(sets, choices, start.points)
+    if choices:
+        least = least_size_with_choices(sets, choices, search.best.bit_count(), start.bound)
+        start = Cover(start.points, max(start.bound, least or 0))
     patience = _PATIENCE_PER_GOAL * (len(sets) + len(choices))
     best = Cover(search.improve(start.bound, deadline.share(0.25), patience), start.bound)
     if best.proved or deadline.passed:
