@@ -145,10 +145,22 @@ def test_too_many_zones_are_left_to_smt():
 @pytest.mark.parametrize("seed", seeds(3))
 def test_numbers_of_unlike_steps_have_the_patterns_that_smt_finds(seed):
     chance = random.Random(seed)
-    kinds = [Number(), Number(True, -2, 6, 2), Number(False), Number(False, 0, 3, HALF)]
+    kinds = [Number(), Number(True, -2, 6, 2), Number(False), Number(False, TENTH, 3, HALF)]
+    kinds += Number(True, -3, 3), Number(False, 0, 2)
     for _ in range(12):
-        numbers = dict(zip("xy", chance.sample(kinds, 2), strict=True))
+        numbers = dict(zip("xyz", chance.sample(kinds, chance.randint(2, 3)), strict=False))
         component, types, _ = random_component(chance, numbers, {})
         smt = ScalarSolver(component, types, Deadline(60))
         solver = MixedStepSolver(component, types, lambda smt=smt: smt)
         assert solver.patterns(Deadline(60)) == smt.patterns(Deadline(60))
+
+
+def test_unlike_steps_get_a_case_even_with_no_time_for_smt():
+    types, source = {"x": Number(True, 0, 250), "y": Number(False)}, SourceText("54 < x - y < 55")
+    atom = check(parse(source), source, types)
+    variables = tuple(itertools.starmap(Variable, types.items()))
+    solver = theory_solver(Component({0: atom}, variables, ()), Deadline(0))
+    assert solver.admits(Cube(1, 1))
+    inputs = solver.choose(Cube(1, 1), ())
+    assert type(inputs["x"]) is int
+    assert evaluate(atom, inputs)
