@@ -9,6 +9,8 @@ from casewright.runtime.work import spend
 
 _QUERY, _CLAUSE, _PROPAGATION, _CONFLICT, _VALUE = 10, 2, 0.15, 10, 0.03
 """What each costs, in microseconds."""
+_PLAIN_PROPAGATION = 0.03
+"""The cost in a query without conflicts, which has few clauses to visit."""
 _STRETCH = 50_000
 """The work between two checks of the deadline."""
 
@@ -20,7 +22,7 @@ class SatSolver:
         from pysat.solvers import Glucose4
 
         self._solver = Glucose4()
-        self._count = self._clauses = self._spent = 0
+        self._count = self._new_clauses = self._propagations = self._conflicts = 0
         self._model: list[int] = []
 
     def variable(self) -> int:
@@ -29,7 +31,7 @@ class SatSolver:
 
     def require(self, *literals: int) -> None:
         """Add the clause that at least one of `literals` holds."""
-        self._clauses += 1
+        self._new_clauses += 1
         self._solver.add_clause(literals)
 
     def solve(self, assumed: Sequence[int], deadline: Deadline) -> bool | None:
@@ -48,10 +50,12 @@ class SatSolver:
             spend(_VALUE * self._count)
             self._model = self._solver.get_model()
         counts = self._solver.accum_stats()
-        searching = _PROPAGATION * counts["propagations"] + _CONFLICT * counts["conflicts"]
-        total = int(_CLAUSE * self._clauses + searching)
-        spend(total - self._spent + _QUERY)
-        self._spent = total
+        conflicts = counts["conflicts"] - self._conflicts
+        cost = _PLAIN_PROPAGATION if answer is not None and not conflicts else _PROPAGATION
+        searching = cost * (counts["propagations"] - self._propagations) + _CONFLICT * conflicts
+        spend(_QUERY + _CLAUSE * self._new_clauses + searching)
+        self._propagations, self._conflicts = counts["propagations"], counts["conflicts"]
+        self._new_clauses = 0
         return answer
 
     def holds(self, literal: int) -> bool:

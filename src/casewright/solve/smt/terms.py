@@ -103,7 +103,7 @@ class TermBuilder:
         """A scalar problem has many small queries, so it gets the shortest scripts, and no limit.
 
         A compact one also writes short terms out, and drops double negations. Among equally good
-        models, Z3's choice depends on the text, so a change to it changes the cases that users have.
+        models, Z3's choice depends on the text, so changing it changes the cases that users have.
         """
         self.deadline, self._is_scalar = deadline, is_scalar
         self._is_compact = is_compact
