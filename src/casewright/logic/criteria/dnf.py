@@ -18,7 +18,7 @@ from casewright.runtime.work import spend
 
 _LONGEST_NOTE = 40
 """A DNF of more terms than this is counted, and not written out."""
-_GOAL, _OPERAND = 12, 0.3
+_GOAL, _OPERAND = 8, 0.3
 """The microseconds to make a goal, and to put a term into a sum."""
 
 
@@ -176,8 +176,11 @@ def dnf_faults(dnf: Dnf) -> Iterator[Fault]:
 
 
 def _term_faults(dnf: Dnf, term: DnfTerm) -> Iterator[Fault]:
+    no_other = ~term.rest
+
     def fault(kind: str, where: str, text: str, new: Formula, *about: int) -> Fault:
-        return Fault(kind, text, term.rest | new, about, f"{term.id}{where}")
+        either = term.rest ^ (no_other & new)  # It has fewer nodes than `term.rest | new`.
+        return Fault(kind, text, either, about, f"{term.id}{where}")
 
     value_of = dnf.structure.value
     outside = [(*dnf.literal(i, v), value_of(i).equals(v)) for i, v in dnf.outside(term)]

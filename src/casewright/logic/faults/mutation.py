@@ -3,8 +3,9 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from casewright.core import limits
 from casewright.core.definedness import has_value
@@ -41,8 +42,7 @@ _SWAPS: dict[Connective, tuple[Connective, ...]] = {
 _SUFFIXED = re.compile(r"(?i)(?:0x[0-9a-f]++|0b[01]++|[0-9.]++(?:e[-+]?[0-9]++)?)([ulf]+)")
 
 
-@dataclass(frozen=True, slots=True)
-class Fault:
+class Fault(NamedTuple):
     """A mutant of the predicate, as a formula over the atoms."""
 
     kind: str

@@ -1,11 +1,10 @@
 """Shrinks a covering problem without changing the size of its best answer.
 
-A set of points is an integer whose bit i stands for point i.
+A set of points is never empty, and is an integer whose bit i stands for point i.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import length_hint
 
 from casewright.core.formulas import set_bits, union
 from casewright.runtime.deadline import Deadline
@@ -27,17 +26,27 @@ def smallest_first(sets: Iterable[int]) -> list[int]:
 
 def minimal_sets(sets: Iterable[int], deadline: Deadline) -> list[int]:
     """The sets that contain no other: to hit the smaller is to hit both."""
-    minimal: list[int] = []
-    ordered = smallest_first(sets)
-    everything = union(ordered)
+    ordered, minimal, tops = smallest_first(sets), list[int](), 0
+    by_top: defaultdict[int, list[int]] = defaultdict(list)  # By each one's highest point.
+
+    def contains_another(points: int) -> bool:
+        candidates, compared, is_found = points & tops, 0, False
+        while candidates and not is_found:
+            candidates ^= 1 << (top := candidates.bit_length() - 1)
+            compared += 4 + len(by_top[top])
+            for smaller in by_top[top]:
+                if is_found := smaller & points == smaller:
+                    break
+        spend(1 + compared * (_OPERATION + _BIT * points.bit_length()))
+        return is_found
+
     for done, points in enumerate(ordered):
-        rest = iter(minimal)
-        is_minimal = all(map((everything ^ points).__and__, rest))
-        spend(1 + (len(minimal) - length_hint(rest)) * (_OPERATION + _BIT * points.bit_length()))
-        if is_minimal:
-            minimal.append(points)
         if done % _SETS_BETWEEN_CHECKS == 0 and deadline.passed:
-            return minimal + ordered[done + 1 :]
+            return minimal + ordered[done:]
+        if not contains_another(points):
+            minimal.append(points)
+            by_top[top := points.bit_length() - 1].append(points)
+            tops |= 1 << top
     return minimal
 
 
@@ -65,12 +74,12 @@ def undominated(sets: Iterable[int], deadline: Deadline) -> int:
 
 def reduced(sets: Iterable[int], deadline: Deadline) -> list[int]:
     """The sets once supersets and dominated points are dropped, in turn, until none is left."""
+    minimal = minimal_sets(sets, deadline)
     while True:
-        minimal = minimal_sets(sets, deadline)
-        useful = undominated(minimal, deadline)
-        if useful == union(minimal):
+        useful, before = undominated(minimal, deadline), len(minimal)
+        minimal = minimal_sets([points & useful for points in minimal], deadline)
+        if len(minimal) == before:  # Only the loss of a set lets one point dominate another anew.
             return minimal
-        sets = [points & useful for points in minimal]
 
 
 def independent_groups(sets: Iterable[int]) -> list[list[int]]:
