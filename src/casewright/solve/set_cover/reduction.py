@@ -11,13 +11,13 @@ from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 
 _SETS_BETWEEN_CHECKS = 32
-_OPERATION, _BIT, _MEMBERSHIP = 0.04, 0.00002, 0.25
+_OPERATION, _BIT, _MEMBERSHIP = 0.04, 0.00002, 0.4
 """The microseconds for an operation on a set, for each bit of its width, and to list one point."""
 
 
 def cost_of_scan(sets: Sequence[int]) -> float:
     """The microseconds that one operation on each set takes, if the last is of a usual width."""
-    return len(sets) * (_OPERATION + _BIT * sets[-1].bit_length()) if sets else 0
+    return len(sets) * (_OPERATION + _BIT * sets[-1].bit_length())
 
 
 def smallest_first(sets: Iterable[int]) -> list[int]:
@@ -50,19 +50,26 @@ def minimal_sets(sets: Iterable[int], deadline: Deadline) -> list[int]:
     return minimal
 
 
+def _without_private_points(sets: Sequence[int]) -> int:
+    """The points in two sets or more, and one point of each set that has none of those."""
+    seen = shared = 0
+    for points in sets:
+        seen, shared = seen | points, shared | seen & points
+    return shared | union(points & -points for points in sets if not points & shared)
+
+
 def undominated(sets: Iterable[int], deadline: Deadline) -> int:
     """The points worth choosing: no other point is in all the sets that such a point is in."""
     holding: defaultdict[int, list[int]] = defaultdict(list)
     ordered = smallest_first(sets)
-    alive = union(ordered)
+    alive = _without_private_points(ordered)
     for points in ordered:
         if deadline.passed:
             return alive
-        spend(_MEMBERSHIP * points.bit_count())
-        for point in set_bits(points):
+        spend(points.bit_count() * (_MEMBERSHIP + _BIT * points.bit_length()))
+        for point in set_bits(points & alive):
             holding[point].append(points)
     for point in sorted(holding, reverse=True):
-        spend(1 + cost_of_scan(holding[point]))
         rivals = others = alive ^ 1 << point
         for subset in holding[point]:
             if not (rivals := rivals & subset):
