@@ -12,6 +12,7 @@ from casewright.logic.goals import Pair, Point, Query
 from casewright.runtime.work import spend
 
 _MOST_COMPARED = 20_000
+_WORTH_COUNTING = 20
 _NODE, _ROW = 0.5, 0.0001
 """The microseconds for a node of a formula, and for each row on which it is evaluated."""
 
@@ -22,18 +23,19 @@ class RowSets:
     def __init__(self, columns: Sequence[int], size: int) -> None:
         self.all, self._columns = (1 << size) - 1, columns
         self._rows: dict[Formula, int] = {}
-        self._cost = _NODE + _ROW * size
+        self._cost, self._nodes_counted = _NODE + _ROW * size, 0
 
     def where(self, formula: Formula) -> int:
         """The set of rows in which `formula` holds."""
         if (rows := self._rows.get(formula) if self.all else 0) is not None:
             return rows
-        before = len(self._rows)
         try:
             rows = self._evaluate(formula)
         except RecursionError:  # Going from the leaves up suits any depth, at three times the cost.
             rows = fold(formula, lambda node, _: self._evaluate(node), self._rows)
-        spend(self._cost * (len(self._rows) - before))
+        if (work := self._cost * (len(self._rows) - self._nodes_counted)) > _WORTH_COUNTING:
+            spend(work)
+            self._nodes_counted = len(self._rows)
         return rows
 
     def _evaluate(self, node: Formula) -> int:

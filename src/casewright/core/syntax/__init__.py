@@ -33,7 +33,8 @@ def parse(
     has_units = with_units and syntax == "standard"
     scanned = tokens.scan(source, with_units=True) if has_units else SYNTAXES[syntax](source)
     expr = Parser(source, scanned).predicate()
-    require_shallow(expr, source)
+    if len(scanned) > min(limits.NESTING, limits.CONDITIONS):  # Each of those takes a token.
+        require_shallow(expr, source)
     if syntax == "standard" and flags is not None:
         refuse_c_operators(expr, source, scanned, flags)
     return expr

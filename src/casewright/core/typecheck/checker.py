@@ -64,6 +64,8 @@ class Declarations:
         if not all(map(self._is_resolved, nodes)):
             self._require_one_spelling(nodes, source)
             expr = self._resolve(expr, source)
+        elif len(nodes) <= limits.NESTING and Apply not in map(type, nodes):
+            return self.value_names.resolve(expr, source)
         resolved = self.value_names.resolve(expr, source)
         if depth(resolved) > limits.NESTING:
             raise too_deep(source, expr.span)

@@ -16,6 +16,8 @@ def independent_vectors(structure: Structure) -> list[int]:
 
 def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
     """The vectors by outcome. Each operand runs through its own while the others let it decide."""
+    if not isinstance(expr, (Const, Not, Gate)):
+        return {True: [1 << structure.index[expr]], False: [0]}
     match expr:
         case Const():
             return {True: [], False: []}
@@ -26,7 +28,7 @@ def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
             parts = list(zip(operand_vectors, non_controlling(expr), strict=True))
             if not all(part[on] for part, on in parts):
                 return {True: [], False: []}
-            base = union(part[on][0] for part, on in parts)
+            base = union([part[on][0] for part, on in parts])
             resting = kind in ("and", "iff")
             by_outcome = {resting: [base], not resting: []}
             for part, on in parts:
@@ -34,5 +36,3 @@ def _vectors(expr: Expr, structure: Structure) -> dict[bool, list[int]]:
                 by_outcome[resting] += [others | vector for vector in part[on][1:]]
                 by_outcome[not resting] += [others | vector for vector in part[not on]]
             return by_outcome
-        case _:
-            return {True: [1 << structure.index[expr]], False: [0]}

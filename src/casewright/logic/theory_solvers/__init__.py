@@ -18,6 +18,7 @@ from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.logic.theory_solvers.both_arithmetics import solver_for_both
 from casewright.logic.theory_solvers.differences import DifferenceSolver
 from casewright.logic.theory_solvers.enumeration import EnumeratingSolver, values_to_try
+from casewright.logic.theory_solvers.flags import FlagSolver, is_flag
 from casewright.logic.theory_solvers.guessed_types import GuessedTypeSolver, PossibleNanSolver
 from casewright.logic.theory_solvers.mixed_steps import MixedStepSolver
 from casewright.logic.theory_solvers.usual_values_first import UsualValuesFirstSolver
@@ -36,6 +37,8 @@ def components_of(structure: Structure) -> list[Component]:
 
 def theory_solver(component: Component, deadline: Deadline) -> TheorySolver:
     """The solver for a component: by zones or by enumeration where those do, else by SMT."""
+    if is_flag(component):
+        return FlagSolver(component)
     if NO_UNDEFINED_BEHAVIOUR in [assumption.text for assumption in component.assumptions]:
         parts = with_all_defined(component).split()
         if len(parts) > 1:

@@ -74,10 +74,10 @@ class DecisionBuilder:
         units = UnitConverter(self._names.units, types)
         own, shared = 1 + len(rule.assumptions), len(written) - len(rule.assignments)
         converted = [
-            replace(s, expr=units.convert(s.expr, s.source, is_code=bool(s.language)))
+            s.with_expr(units.convert(s.expr, s.source, is_code=bool(s.language)))
             for s in written[:shared]
         ]
-        typed = [replace(s, expr=self._typed(s, types, notation)) for s in converted]
+        typed = [s.with_expr(self._typed(s, types, notation)) for s in converted]
         for statement in (*converted, *written[shared:]):
             self._lint.check_names(statement.expr, statement.source, inferred)
         self._lint.check_types(written[0].expr, written[0].source, inferred)
@@ -119,6 +119,8 @@ class DecisionBuilder:
         self, in_programs: Sequence[str], inferred: dict[str, Type]
     ) -> tuple[Mapping[str, Type], set[str]]:
         """The type of each name in a rule, and the names whose types are guesses."""
+        if not (inferred or in_programs):
+            return self._declared.types, set()
         types = ChainMap(inferred, self._declared.types)
         guessed = {*inferred, *self._machine_types.guessed(in_programs, types, inferred)}
         return types.new_child(self._machine_types.of(in_programs, types, inferred)), guessed
@@ -141,6 +143,8 @@ class DecisionBuilder:
         self, stated: Sequence[Predicate], shared: Sequence[Predicate], values: Sequence[Expr]
     ) -> list[Expr]:
         """The parts of the shared assumptions that concern a rule. None may read an output."""
+        if not (shared or self._declared.outputs):
+            return []
         linked = _linked_conjuncts(
             [*(s.expr for s in stated), *values, *map(Var, self._unread)], shared
         )

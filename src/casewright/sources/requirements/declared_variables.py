@@ -117,6 +117,8 @@ class DeclaredVariables:
 
     def notes_on_values(self, *predicates: Expr) -> list[str]:
         """A note that gives the values of the constants and named numbers in the predicates."""
+        if not any(isinstance(node, Const) and node.name for node in walk(*predicates)):
+            return []
         owners: dict[str, dict[str, str]] = {}
         for condition in (part for expr in predicates for part in conditions_in(expr)):
             for node in walk(condition):

@@ -3,7 +3,6 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -94,9 +93,9 @@ class RequirementNames:
 
         def resolved(written: Predicate) -> Predicate:
             if not written.language:
-                return replace(written, expr=names.resolve(written.expr, written.source))
+                return written.with_expr(names.resolve(written.expr, written.source))
             expr = names.value_names.resolve(written.expr, written.source, is_global=True)
-            return replace(written, expr=expr)
+            return written.with_expr(expr)
 
         for requirement in requirements:
             with self.catching(requirement):

@@ -21,6 +21,11 @@ class Predicate:
     language: PredicateLanguage | None = None
     """The programming language that it is written in, if it is."""
 
+    def with_expr(self, expr: Expr) -> "Predicate":
+        if expr is self.expr:
+            return self
+        return Predicate(self.source, expr, self.is_default, self.language)
+
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
