@@ -150,7 +150,7 @@ def _number_cell(number: float, style: _CellStyle) -> Cell:
     text, shown = format.exact(number), None if format.is_plain else format
     if struck:
         return mark_struck(text), Detail(number or 0, shown, struck)
-    return text, shown and Detail(number or 0, shown)
+    return text, Detail(number or 0, shown) if shown else None
 
 
 def _cell(text: str, style: _CellStyle, value: str | None = None) -> Cell:

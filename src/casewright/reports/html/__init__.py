@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Set
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from casewright.formats.text_escaping import printable
 from casewright.model.findings import FINDINGS
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
-from casewright.model.suites import Score, Status, Suite, mutation_score
+from casewright.model.suites import Case, Score, Status, Suite, mutation_score
 from casewright.reports import call_tables, coverage_phrases, phrases, sequence_tables
 from casewright.reports.html.karnaugh_layout import map_grid, map_layout
 from casewright.reports.html.machine_pictures import SIGNS, MachinePictures
@@ -61,6 +62,8 @@ def render(result: Result, options: ReportOptions) -> bytes:
         "listing": listing,
         "line_ranges": line_ranges,
         "pivots": _pivots,
+        "input_cells": _input_cells,
+        "mark_cells": _mark_cells,
         "group_in_words": group_in_words,
     }
     environment.globals |= {
@@ -106,6 +109,22 @@ def _anchor(place: Place) -> Markup:
         return Markup()
     parts = {key: getattr(place, key) for key in ("file", "line", "column", "sheet")}
     return Markup(' data-place="%s"') % json.dumps(parts)
+
+
+def _input_cells(case: Case) -> Markup:
+    """A cell for each input. These are most of a report, and a template is slower at them."""
+    texts = (case.as_typed.get(name) or value_text(value) for name, value in case.inputs.items())
+    return Markup("".join([f"<td>{escape(text)}</td>" for text in texts]))
+
+
+def _mark_cells(case: Case, pivots: Set[tuple[str, int]]) -> Markup:
+    """A cell for the truth value of each condition, which is one of our four letters."""
+    cells = []
+    for index, mark in enumerate(case.vector):
+        style = "pivot" if (case.id, index) in pivots else "skipped" * mark.islower()
+        first = " first" * (index == 0)
+        cells.append(f'<td class="mark{first}"><span class="{style}">{mark}</span></td>')
+    return Markup("".join(cells))
 
 
 def _pivots(suite: Suite) -> set[tuple[str, int]]:
