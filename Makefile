@@ -52,6 +52,7 @@ bench: .venv/.tools
 	$(BIN)/pip install -q -c constraints.txt allpairspy slipcover
 	$(BIN)/python benchmarks/logic.py
 	$(BIN)/python benchmarks/bulk.py $(if $(OLDER),--older $(OLDER))
+	$(BIN)/python benchmarks/writers.py
 	$(BIN)/python benchmarks/arithmetic.py
 	$(BIN)/python benchmarks/tables.py
 	$(BIN)/python benchmarks/pairwise.py
