@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from casewright.core.diagnostics import InputError, Log, Place, refusal
-from casewright.formats.tables import delimited, markdown, workbook
+from casewright.formats.tables import delimited, markdown
 from casewright.formats.tables.grids import Grid
 from casewright.formats.tables.rows import POINT_OR_THOUSAND, Row, Table, heading_key, id_key
 from casewright.formats.tables.struck_and_hidden import without_struck_columns
@@ -96,6 +96,8 @@ def read_table_file(
         raise refusal("file", "JSON is read only for the sequences of diagrams", place, hint)
     data = read_bytes(path, log)
     if suffix in (".xlsx", ".xlsm") or data.startswith(b"PK\x03\x04"):
+        from casewright.formats.tables import workbook
+
         sheets = workbook.read_sheets(data, place, of_tests=of_tests).items()
         grids = [Grid(s.rows, replace(place, sheet=name), name, worksheet=s) for name, s in sheets]
     elif suffix in markdown.SUFFIXES:

@@ -1,12 +1,16 @@
 """Rows with no known header, as lines of cells in which a merged cell fills all that it spans."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from casewright.core.diagnostics import Diagnostic, InputError, Log, Place, SourceText, refusal
 from casewright.formats.tables.rows import Row
-from casewright.formats.tables.worksheet import Worksheet
+
+if TYPE_CHECKING:
+    from casewright.formats.tables.worksheet import Worksheet
 
 
 class Cell(NamedTuple):

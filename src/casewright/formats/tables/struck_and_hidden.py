@@ -1,14 +1,19 @@
 """Leaves out the struck columns of a worksheet, and warns of what is hidden or partly struck."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
+from typing import TYPE_CHECKING
 
 from casewright.core.diagnostics import Log
 from casewright.core.values import counted
 from casewright.formats.tables.rows import Row, Table, column_letters, log_struck
-from casewright.formats.tables.worksheet import Worksheet
+
+if TYPE_CHECKING:
+    from casewright.formats.tables.worksheet import Worksheet
 
 _MOST_LISTED = 10
 

@@ -19,7 +19,6 @@ from casewright.formats.tables import Table
 from casewright.logic import justifications
 from casewright.logic.criteria import criteria_named
 from casewright.logic.criteria.joint_decisions import CombinedCriteria
-from casewright.logic.explain import explain_decision
 from casewright.logic.generation.fault_injection import mutable_structure
 from casewright.logic.generation.suites import assess_suite, generate_suite
 from casewright.logic.justifications import Justification
@@ -188,6 +187,8 @@ def _keep_outputs_in_range(run: RequirementsInvocation) -> list[Finding]:
 
 
 def explain(request: Request) -> Result:
+    from casewright.logic.explain import explain_decision
+
     run = RequirementsInvocation(request)
     work = partial(explain_decision, criterion=request.criterion, seconds=run.seconds)
     for decision in filter(_has_no_predicate, run.chosen):
