@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -12,6 +13,8 @@ from casewright.runtime.deadline import Deadline
 from casewright.solve.bdd import ResourcesExhausted
 from casewright.sources.statecharts.sequences import search, shortest_tours, symbolic_steps
 from casewright.sources.statecharts.sequences import test_model as models
+from casewright.sources.statecharts.sequences.coverage_items import Taken
+from casewright.sources.statecharts.sequences.targets import GuardTarget
 
 from support.charts import puml, random_machine, system_of
 
@@ -47,6 +50,20 @@ def test_shortening_costs_no_obligation_at_any_limit(monkeypatch):
         )
         lengths.append(complete_length(files))
     assert lengths[-1] < lengths[0] == max(lengths)
+
+
+@pytest.mark.parametrize("attempts", [1, 3])
+@pytest.mark.parametrize("kind", [GuardTarget, Taken])
+def test_shortening_keeps_what_a_walk_met_by_luck(monkeypatch, kind, attempts):
+    def with_no_targets_of_the_kind(walks, targets, *rest):
+        kept = [target for target in targets if not isinstance(target, kind)]
+        walks = [[replace(e, meets=e.meets.intersection(kept)) for e in walk] for walk in walks]
+        return shortest_tours.shortened(walks, kept, *rest)
+
+    monkeypatch.setattr(search, "shortened", with_no_targets_of_the_kind)
+    monkeypatch.setattr(shortest_tours, "_ATTEMPTS", attempts)
+    monkeypatch.setattr(search.SequenceSearch, "_still_open", lambda *_: [])
+    assert complete_length(guarded_ring(4))
 
 
 def test_the_walks_stand_if_shortening_meets_another_limit(monkeypatch):

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain
 
 from casewright.core import limits
@@ -11,6 +12,7 @@ from casewright.core.values import listed
 from casewright.logic.criteria import CRITERIA
 from casewright.logic.feasibility.search_space import Infeasible, SearchSpace
 from casewright.logic.goals import Goal, GoalSet
+from casewright.logic.vector_table import VectorTable
 from casewright.model.statecharts.diagrams import Transition
 from casewright.runtime.deadline import Deadline, StageTimer
 from casewright.runtime.work import spend
@@ -29,7 +31,7 @@ from casewright.sources.statecharts.sequences.guided_walks import GuidedWalker
 from casewright.sources.statecharts.sequences.infeasibility import Infeasibility
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.sequence_replay import replay_walk
-from casewright.sources.statecharts.sequences.shortest_tours import shortened
+from casewright.sources.statecharts.sequences.shortest_tours import Lost, shortened
 from casewright.sources.statecharts.sequences.simulator import Simulator
 from casewright.sources.statecharts.sequences.step_graph import StepGraph, Walk
 from casewright.sources.statecharts.sequences.symbolic_steps import StepStates, SymbolicSteps
@@ -83,6 +85,11 @@ def vectors_in(items: Collection[Item]) -> Mapping[Transition, Sequence[int]]:
     return {transition: sorted(seen) for transition, seen in vectors.items()}
 
 
+def _reads_by_nearness(items: Collection[Item]) -> list[Evaluated]:
+    reads = (item for item in items if isinstance(item, Evaluated))
+    return sorted(reads, key=lambda read: (read.boundaries.bit_count(), read.boundaries))
+
+
 class SequenceSearch:
     def __init__(
         self,
@@ -110,8 +117,9 @@ class SequenceSearch:
             needs: list[Structural | Transition] = [*wanted, *guards]
             for reach, proof in self._explorations(symbolic):
                 covered = (replay_walk(self._simulator, walk).sure for walk in result.walks)
-                self._settle(needs, {*known}.union(*covered), reach, proof)
-                if not (needs := self._still_open(needs, self._walk(symbolic, reach), proof)):
+                self._settle(needs, so_far := {*known}.union(*covered), reach, proof)
+                missed = self._walk(symbolic, reach, partial(self._lost, wanted, so_far))
+                if not (needs := self._still_open(needs, missed, proof)):
                     break
         except RESOURCE_ERRORS as error:
             result.failure = exhaustion_reason(error)
@@ -183,7 +191,7 @@ class SequenceSearch:
         if isinstance(target, GuardTarget):
             for goal in result.demands[target.transition].goals:
                 result.undecided.setdefault(goal, self._too_far())
-        elif not isinstance(target, Accepted):
+        elif not isinstance(target, Accepted | Evaluated):
             result.undecided.setdefault(target, self._too_far())
 
     def _settle_item(self, item: Structural, reach: Reachability, reasons: Infeasibility) -> None:
@@ -239,7 +247,27 @@ class SequenceSearch:
                     formula, mask = nearer, mask | 1 << clause
             self._states[replace(target, boundaries=mask)] = states.where(formula)
 
-    def _walk(self, symbolic: SymbolicSteps, explored: Reachability) -> set[Target]:
+    def _lost(
+        self, wanted: Sequence[Structural], known: set[Item], before: set[Item], after: set[Item]
+    ) -> list[Item]:
+        """The items of `before` that some obligation needs, if `after` is to take its place."""
+        before, after = before | known, after | known
+        gone = before - after
+        lost: list[Item] = [i for i in wanted if i in gone and not self._is_justified(i)]
+        reads = {(i.transition, i.vector): i for i in _reads_by_nearness(before)}
+        old, new = vectors_in(before), vectors_in(after)
+        for guarded, demand in self._result.demands.items():
+            if (vectors := old.get(guarded, ())) == (left := new.get(guarded, ())):
+                continue
+            width = len(self._simulator.guards[guarded].atoms)
+            earlier, later = VectorTable(vectors, width), VectorTable(left, width)
+            for goal in demand.goals:
+                if not (later.rows_for(goal.query) or self._is_justified((guarded, goal.id))):
+                    needed = (reads[guarded, v] for v in earlier.vectors_for(goal.query) or ())
+                    lost += (read for read in needed if read not in known)
+        return [*dict.fromkeys(lost)]
+
+    def _walk(self, symbolic: SymbolicSteps, explored: Reachability, lost: Lost) -> set[Target]:
         """Adds walks for the targets, and returns those that they miss though they are near."""
         symbolic.space.deadline, earlier = self._next_stage(), self._result.walks
         is_loose = explored.symbolic is not symbolic
@@ -261,7 +289,7 @@ class SequenceSearch:
         for target in walker.too_far:
             self._give_up(target)
         deadline = symbolic.space.deadline = self._next_stage()
-        walks = shortened(walker.walks, [*targets], reach, graph, deadline)
+        walks = shortened(walker.walks, [*targets], lost, reach, graph, deadline)
         self._result.walks = [*earlier, *walks]
         met = {target for walk in walks for edge in walk for target in edge.meets}
         return self._states.keys() - met - {*walker.too_far}

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter, deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from casewright.runtime.deadline import Deadline
@@ -10,6 +10,7 @@ from casewright.runtime.work import spend
 from casewright.solve.bdd import RESOURCE_ERRORS
 from casewright.solve.rural_postman import ROOT, WeightedEdge, cheapest_walks
 from casewright.sources.statecharts.semantics.configurations import Configuration
+from casewright.sources.statecharts.sequences.coverage_items import Item
 from casewright.sources.statecharts.sequences.reachability import Reachability
 from casewright.sources.statecharts.sequences.simulator import Stimulus
 from casewright.sources.statecharts.sequences.step_graph import StepEdge, StepGraph, Walk
@@ -17,19 +18,52 @@ from casewright.sources.statecharts.sequences.targets import GuardTarget, Target
 
 _RESTART = 30
 """The steps that it is worth to save a sequence."""
-_MOST_TRIED = 400
+_MOST_TRIED, _ATTEMPTS = 400, 3
 _EDGE = 20
 """Microseconds of work."""
 
+Lost = Callable[[set[Item], set[Item]], list[Item]]
+"""From the items that are covered before and after, those on which an unmet obligation rested."""
+
 
 def shortened(
+    walks: Sequence[Walk],
+    targets: list[Target],
+    lost: Lost,
+    reach: Reachability,
+    graph: StepGraph,
+    deadline: Deadline,
+) -> list[Walk]:
+    """Fewer and shorter walks that meet all that these do. Any limit only leaves them longer.
+
+    A walk can meet an obligation by luck, with a step that meets no target. So the items that
+    would be `lost` become targets too.
+    """
+    before = _covered(walks)
+    for _ in range(_ATTEMPTS):
+        shorter = _meeting_same_targets(walks, targets, reach, graph, deadline)
+        if not (needed := lost(before, _covered(shorter))):
+            return shorter
+        targets, walks = [*targets, *needed], _with_targets(walks, {*needed})
+    return [*walks]
+
+
+def _covered(walks: Sequence[Walk]) -> set[Item]:
+    return set[Item]().union(*(edge.covers for walk in walks for edge in walk))
+
+
+def _with_targets(walks: Sequence[Walk], items: set[Item]) -> list[Walk]:
+    edges = {e: replace(e, meets=e.meets | e.covers & items) for walk in walks for e in walk}
+    return [[edges[edge] for edge in walk] for walk in walks]
+
+
+def _meeting_same_targets(
     walks: Sequence[Walk],
     targets: list[Target],
     reach: Reachability,
     graph: StepGraph,
     deadline: Deadline,
 ) -> list[Walk]:
-    """Fewer and shorter walks that meet all that these do. Any limit only leaves them longer."""
     try:
         walks = _pruned(walks, reach)
         tours = _tours(walks, targets, reach, graph, deadline)

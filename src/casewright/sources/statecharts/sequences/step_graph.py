@@ -14,7 +14,7 @@ from casewright.logic.edges import boundary_distance
 from casewright.runtime.work import spend
 from casewright.solve.bdd import StateSet
 from casewright.sources.statecharts.semantics.configurations import Configuration
-from casewright.sources.statecharts.sequences.coverage_items import Evaluated
+from casewright.sources.statecharts.sequences.coverage_items import Evaluated, Item
 from casewright.sources.statecharts.sequences.simulator import (
     Simulator,
     StepCoverage,
@@ -34,6 +34,7 @@ class StepEdge:
     origin: Configuration | None
     stimulus: Stimulus
     end: StepResult
+    covers: frozenset[Item]
     meets: frozenset[Target]
     certain: bool
     """Whether it is the only outcome of its step, but for the order of the outputs."""
@@ -64,10 +65,9 @@ class StepGraph:
                 alike[key] = first, earlier | coverage
             shown = partial(self._simulator.test_model.timing.shown_after, stimulus.wait)
             self._known[now, stimulus] = [
-                StepEdge(
-                    now, stimulus, end, self._matcher.met(shown(coverage.sure)), len(alike) == 1
-                )
+                StepEdge(now, stimulus, end, covers, self._matcher.met(covers), len(alike) == 1)
                 for end, coverage in alike.values()
+                for covers in [shown(coverage.sure)]
             ]
         return self._known[now, stimulus]
 

@@ -29,7 +29,7 @@ class GuardTarget:
         return is_near and bool(VectorTable([read.vector], self.width).where(self.formula))
 
 
-Target = items.Structural | items.Accepted | GuardTarget
+Target = items.Item | GuardTarget
 
 
 def guard_targets(
@@ -65,7 +65,7 @@ class TargetMatcher:
     """Says which targets the coverage items of a step meet."""
 
     def __init__(self, targets: Iterable[Target]) -> None:
-        self._exact = set[items.Structural | items.Accepted]()
+        self._exact = set[items.Item]()
         self._by_guard = defaultdict[Transition, list[GuardTarget]](list)
         for target in targets:
             if isinstance(target, GuardTarget):
