@@ -131,8 +131,7 @@ def test_a_worker_that_overruns_is_replaced(monkeypatch):
 
 
 def test_a_solver_that_cannot_start_is_named(monkeypatch, folder):
-    (folder / "z3.py").write_text("raise MemoryError")
-    monkeypatch.setenv("PYTHONPATH", str(folder))
+    monkeypatch.setattr(z3_process, "_library_path", lambda: str(folder / "missing"))
     monkeypatch.setattr(z3_process, "_workers", [])
     result = casewright.generate(predicates="x * y > z * z + 7")
     assert (codes(result), result.suites) == (["installation"], ())

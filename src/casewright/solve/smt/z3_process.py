@@ -5,8 +5,10 @@ own, which stay in one worker until the counter is closed.
 """
 
 import atexit
+import importlib.util
 import itertools
 import os
+import sys
 import threading
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +24,17 @@ UNIT, _UNIT_OF_NUMBERS, _UNIT_OF_FLOATS = 0.3, 0.2, 0.7
 _QUERY, _CONTEXT, _CHARACTER = 600, 5_000, 0.2
 """What each costs besides."""
 _OWNERS = itertools.count()
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+"""Or glibc hands the large tables of each context back to the system, and pages them in again."""
+
+
+def _library_path() -> str:
+    """Z3's shared library: the one in its package, or else the name for the system to look up."""
+    name = {"win32": "libz3.dll", "darwin": "libz3.dylib"}.get(sys.platform, "libz3.so")
+    package = importlib.util.find_spec("z3")
+    homes = [Path(package.origin).parent] if package and package.origin else []
+    found = (path for home in homes for path in sorted((home / "lib").glob(f"{name}*")))
+    return str(next(found, name))
 
 
 class Answer(NamedTuple):
@@ -57,7 +70,8 @@ class _Worker:
         return (Answer(*reply[1:]), reply[0]) if reply else (Answer("unknown"), 0)
 
     def _started(self) -> JsonWorker:
-        self._process = JsonWorker("-P", str(Path(__file__).with_name("z3_worker.py")))
+        script, env = str(Path(__file__).with_name("z3_worker.py")), {**_KEEP_MEMORY, **os.environ}
+        self._process = JsonWorker("-P", "-S", script, _library_path(), env=env)
         if not self._process.receive(None):
             hint = "it needs memory, and its package: pip install --force-reinstall z3-solver"
             raise refusal("installation", "the solver Z3 did not start", hint=hint)

@@ -1,8 +1,10 @@
 """The process in which Z3 runs: one query a line in, one answer a line out.
 
-It is started by its path and imports nothing of casewright.
+It is started by its path, with that of Z3's shared library. To start quickly, it imports nothing of
+casewright, and calls the library without Z3's Python package.
 """
 
+import ctypes
 import functools
 import json
 import math
@@ -13,7 +15,6 @@ import signal
 import sys
 import threading
 import time
-from typing import Any
 
 _MOST_SERIES = 6
 _MOST_SESSIONS = 8
@@ -24,7 +25,49 @@ _STRATEGY = """(then simplify
         (then propagate-values ctx-simplify solve-eqs elim-uncnstr (! smt :auto_config false))
     (cond (and is-nra (not is-lira)) (or-else nlqsat smt) default))))"""
 """Z3's own strategies for these kinds of arithmetic change their method by the clock."""
+_SMTLIB2_COMPLIANT = 2
 Answer = tuple[str, str, int]
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    """Z3's C interface, with the signatures of the functions that are used."""
+    z3, pointer, text = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p, ctypes.c_char_p
+    for function, result, *parameters in (
+        (z3.Z3_global_param_set, None, text, text),
+        (z3.Z3_mk_context_rc, pointer, pointer),
+        (z3.Z3_del_context, None, pointer),
+        (z3.Z3_set_error_handler, None, pointer, pointer),
+        (z3.Z3_set_ast_print_mode, None, pointer, ctypes.c_int),
+        (z3.Z3_eval_smtlib2_string, text, pointer, text),
+        (z3.Z3_get_error_code, ctypes.c_int, pointer),
+    ):
+        function.restype, function.argtypes = result, parameters
+    return z3
+
+
+class _ScriptError(Exception):
+    """Z3 stopped at a command. The message is what it printed."""
+
+
+class _Context:
+    """A context of Z3, which keeps the declarations and assertions of the scripts that it ran."""
+
+    def __init__(self) -> None:
+        self._z3 = _library()
+        self._pointer = self._z3.Z3_mk_context_rc(None)
+        self._z3.Z3_set_error_handler(self._pointer, None)
+        self._z3.Z3_set_ast_print_mode(self._pointer, _SMTLIB2_COMPLIANT)
+
+    def __del__(self) -> None:
+        self._z3.Z3_del_context(self._pointer)
+
+    def run(self, script: str) -> str:
+        """What the script prints."""
+        printed: str = self._z3.Z3_eval_smtlib2_string(self._pointer, script.encode()).decode()
+        if self._z3.Z3_get_error_code(self._pointer):
+            raise _ScriptError(printed)
+        return printed.strip()
 
 
 def _read_queries(queries: "queue.SimpleQueue[str]") -> None:
@@ -38,23 +81,17 @@ class _Solver:
     """The contexts of one owner."""
 
     def __init__(self) -> None:
-        import z3
-
-        self._z3 = z3
-        self._series = functools.lru_cache(_MOST_SERIES)(lambda series: z3.Context())
+        self._series = functools.lru_cache(_MOST_SERIES)(lambda series: _Context())
         self._sessions = functools.lru_cache(_MOST_SESSIONS)(lambda session: [None, 0])
         """The context of each session, and how many of its queries that has seen."""
 
-    def _run(self, context: Any, script: str) -> str:
-        return str(self._z3.Z3_eval_smtlib2_string(context.ref(), script)).strip()
-
-    def _answer(self, context: Any, query: str, follow_ups: dict[str, str]) -> Answer:
+    def _answer(self, context: _Context, query: str, follow_ups: dict[str, str]) -> Answer:
         """The verdict on a query that sets a limit, with its follow-up's output and its effort."""
-        run = functools.partial(self._run, context)
+        run = context.run
         before = _effort_in(run("(get-info :rlimit)"))
         try:
             verdict = run(query)
-        except self._z3.Z3Exception as error:
+        except _ScriptError as error:
             if not re.search("resource limit|canceled", str(error)):
                 raise
             verdict = "broken"
@@ -62,12 +99,12 @@ class _Solver:
         return verdict, run(follow_ups[verdict]) if verdict in follow_ups else "", after - before
 
     def check(self, script: str, terms: str, effort: int, series: int | None) -> Answer:
-        context = self._z3.Context() if series is None else self._series(series)
-        self._run(context, script if series is None else f"(push){script}")
+        context = _Context() if series is None else self._series(series)
+        context.run(script if series is None else f"(push){script}")
         follow_ups = {"sat": f"(get-value ({terms}))"} if terms else {}
         answer = self._answer(context, f"(set-option :rlimit {effort})(check-sat)", follow_ups)
         if series is not None:
-            self._run(context, "(pop)")
+            context.run("(pop)")
         return answer
 
     def extend(
@@ -76,13 +113,13 @@ class _Solver:
         """Add to a session what lasts, and answer a query. `lost` unless it has `seen` so many."""
         state = self._sessions(session)
         if not seen:
-            state[0] = self._z3.Context()
+            state[0] = _Context()
         elif seen != state[1]:
             return "lost", "", 0
         state[1] = seen + 1
-        self._run(state[0], f"{lasting}(push)")
+        state[0].run(f"{lasting}(push)")
         answer = self._answer(state[0], query, follow_ups)
-        self._run(state[0], "(pop)")
+        state[0].run("(pop)")
         if answer[0] == "broken":
             state[1] = -1
         return answer
@@ -108,11 +145,9 @@ class _Backstop(threading.Thread):
 
 
 def serve() -> None:
-    import z3
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides when this process ends.
-    z3.set_param("ctrl_c", False)
-    z3.set_param("tactic.default_tactic", _STRATEGY)
+    _library().Z3_global_param_set(b"ctrl_c", b"false")
+    _library().Z3_global_param_set(b"tactic.default_tactic", _STRATEGY.encode())
     solvers: dict[int, _Solver] = {}
     print(json.dumps(["ready", ""]), flush=True)
     queries = queue.SimpleQueue[str]()
