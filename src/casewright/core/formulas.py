@@ -39,6 +39,8 @@ class Formula:
         return ~(~self & ~other)
 
     def __xor__(self, other: Formula) -> Formula:
+        if self.operation == "xor" and self.operands[0] is other:
+            return self.operands[1]
         return Formula("xor", (self, other))
 
     def equals(self, value: bool) -> Formula:

@@ -42,8 +42,15 @@ class RowSets:
         known, operation = self._rows, node.operation
         if operation == "atom":
             rows = self._columns[node.index]
+        elif len(node.operands) == 2:
+            first, second = node.operands
+            if (rows := known.get(first, -1)) < 0:
+                rows = self._evaluate(first)
+            if (part := known.get(second)) is None:
+                part = self._evaluate(second)
+            rows = rows & part if operation == "and" else rows ^ part
         else:
-            rows = 0 if operation == "xor" else self.all
+            rows = self.all
             for operand in node.operands:
                 if (part := known.get(operand)) is None:
                     part = self._evaluate(operand)

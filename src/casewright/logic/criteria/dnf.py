@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from casewright.core import limits
 from casewright.core.diagnostics import refusal
@@ -49,6 +50,7 @@ class Dnf:
         self, space: Feasibility, formula: Formula | None = None, deadline: Deadline | None = None
     ) -> None:
         self.space, self.structure = space, space.structure
+        self.literal = cache(self._literal)
         self.formula = formula or self.structure.outcome
         cubes = minimal_dnf(self.formula, len(self.structure.clauses), deadline or space.deadline)
         formulas = [self.product(cube) for cube in cubes]
@@ -71,7 +73,7 @@ class Dnf:
     def text(self, cube: Cube) -> str:
         return f"`{self.structure.decision.show(self.expr(cube))}`"
 
-    def literal(self, clause: int, value: bool) -> tuple[str, str]:
+    def _literal(self, clause: int, value: bool) -> tuple[str, str]:
         """The id and the text of a literal."""
         id = f"{'' if value else 'not-'}{self.structure.clause_ids[clause]}"
         return id, self.text(Cube().fixing(clause, value))
@@ -176,21 +178,22 @@ def dnf_faults(dnf: Dnf) -> Iterator[Fault]:
 
 
 def _term_faults(dnf: Dnf, term: DnfTerm) -> Iterator[Fault]:
-    no_other = ~term.rest
+    no_other, unique_true = ~term.rest, term.unique_true
 
-    def fault(kind: str, where: str, text: str, new: Formula, *about: int) -> Fault:
-        either = term.rest ^ (no_other & new)  # It has fewer nodes than `term.rest | new`.
-        return Fault(kind, text, either, about, f"{term.id}{where}")
+    def fault(kind: str, where: str, text: str, alone: Formula, *about: int) -> Fault:
+        """`alone` is where the changed term is true, and no other is."""
+        return Fault(kind, text, dnf.formula ^ (unique_true ^ alone), about, f"{term.id}{where}")
 
     value_of = dnf.structure.value
     outside = [(*dnf.literal(i, v), value_of(i).equals(v)) for i, v in dnf.outside(term)]
-    yield fault("TNF", "", f"{term.text} negated", ~term.formula)
+    yield fault("TNF", "", f"{term.text} negated", no_other & ~term.formula)
     yield fault("TOF", "", f"{term.text} omitted", NEVER, *term.clauses)
     for id, text, extra in outside:
-        yield fault("LIF", f".{id}", f"{text} inserted in {term.text}", term.formula & extra)
+        yield fault("LIF", f".{id}", f"{text} inserted in {term.text}", unique_true & extra)
     for position, (clause, value) in enumerate(term.cube.literals()):
         id, literal = dnf.literal(clause, value)
-        inside, shorter = f"{literal} in {term.text}", dnf.product(term.cube.without(clause))
+        inside = f"{literal} in {term.text}"
+        shorter = no_other & dnf.product(term.cube.without(clause))
         negated = shorter & value_of(clause).equals(not value)
         yield fault("LOF", f".{id}", f"{inside} omitted", shorter, clause)
         yield fault("LNF", f".{id}", f"{inside} negated", negated, clause)
@@ -200,7 +203,8 @@ def _term_faults(dnf: Dnf, term: DnfTerm) -> Iterator[Fault]:
         if position:
             (mask, bits), earlier = term.cube, (1 << clause) - 1
             halves = Cube.of(bits, mask & earlier), Cube.of(bits, mask & ~earlier)
-            yield fault("ORF*", f".{id}", f"`or` before {inside}", any_of(map(dnf.product, halves)))
+            either = no_other & any_of(map(dnf.product, halves))
+            yield fault("ORF*", f".{id}", f"`or` before {inside}", either)
 
 
 def faults(dnf: Dnf) -> Iterator[Goal]:
