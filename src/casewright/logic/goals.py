@@ -15,7 +15,7 @@ class LevelPair(NamedTuple):
     where: Formula = ALWAYS
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)  # Not frozen, which would triple the cost of making one.
 class Point:
     """A query for one case in which `formula` holds."""
 
@@ -52,7 +52,7 @@ class Pair:
 Query = Point | Pair
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Goal:
     """An obligation as a formula, whose status is not known yet."""
 

@@ -1,6 +1,6 @@
 """What the reports of coverage say alike: their columns, and the notes on a decision."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from casewright.model.coverage import (
     DecisionCoverage,
     FileCoverage,
     ImportedData,
+    PathCoverage,
     WantedVector,
 )
 from casewright.model.result import Result
@@ -186,3 +187,42 @@ def macro_notes(decision: DecisionCoverage) -> list[str]:
     if decision.expansion and [*by_use] in ([], [decision.text]):
         return [f"the macro has `{decision.expansion}`"]
     return [f"`{use}` has {listed(texts)}" for use, texts in by_use.items()]
+
+
+def measures_in_words(result: Result) -> list[str]:
+    """The parts of a report's summary line."""
+    criterion, parts = result.settings.get("criterion", ""), []
+    thresholds = result.part.thresholds if isinstance(result.part, CoveragePart) else {}
+    beside = {*MCDC_CRITERIA}.intersection(shown_measures(result)) - {criterion}
+    wanted = {"conditions", "paths", *thresholds, *beside}
+    for measure in (name for name in ALL_MEASURES if name in wanted):
+        score, least = result.total(measure), thresholds.get(measure)
+        name = f"{measure} ({criterion})" if measure == "conditions" else title(measure)
+        lacking = sum(file.lacks(measure) for file in result.files)
+        text = (
+            f"{score}"
+            if score.total or not Figure.of(result.files, measure).is_partial
+            else NOT_MEASURED
+        )
+        text += f", below {least:g}%" if score.is_below(least) else ""
+        text += f", {NOT_MEASURED} in {counted(lacking, 'file')}" if lacking and score.total else ""
+        parts.append(f"{name}: {text}")
+    if criterion not in ("masking", "unique-cause", "mcdc"):
+        scores = (decision.obligations for file in result.files for decision in file.decisions)
+        parts.append(f"obligations: {Score.sum(scores)}")
+    measures = (*MEASURES, "cases")
+    statuses = Counter(s for file in result.files for m in measures for s in file.statuses(m))
+    others = {
+        "justified": statuses[Status.JUSTIFIED],
+        "infeasible": statuses[Status.INFEASIBLE],
+        "stale": sum(file.stale for file in result.files),
+    }
+    parts += (f"{number:,} {word}" for word, number in others.items() if number)
+    is_function = [bool(code.function) for file in result.files for code in file.unmeasured]
+    for noun, number in (("file", is_function.count(False)), ("function", sum(is_function))):
+        parts += [f"{counted(number, noun)} {NOT_MEASURED}"] * bool(number)
+    return parts
+
+
+def path_in_words(path: PathCoverage) -> str:
+    return f"`{path.digits}`: {path.text}" if path.digits else "its one path, from start to end"

@@ -9,10 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, assert_never
 
 from casewright.core.values import Inputs, Value, counted, listed, show_value
 from casewright.formats.cell_quoting import quote_if_needed
-from casewright.model.coverage import ALL_MEASURES, MCDC_CRITERIA, MEASURES, PathCoverage
-from casewright.model.result_parts import CoveragePart
-from casewright.model.suites import Case, Mutant, Score, Status, Suite, mutation_score
-from casewright.reports.coverage_phrases import NOT_MEASURED, Figure, shown_measures, title
+from casewright.model.suites import Case, Mutant, Status, Suite, mutation_score
 from casewright.reports.outputs import NOT_RUN, value_cell
 
 if TYPE_CHECKING:
@@ -129,7 +126,9 @@ def summary_line(result: Result) -> str:
         case "explain":
             parts = [f"{subjects} explained"]
         case "report":
-            parts = _measures(result)
+            from casewright.reports.coverage_phrases import measures_in_words
+
+            parts = measures_in_words(result)
         case "export" | "combine":
             parts = []
         case unknown:
@@ -153,44 +152,6 @@ def exclusion_notes(result: Result) -> list[str]:
     }
     given = result.settings
     return [f"{label}: {given[key]}" for key, label in labels.items() if key in given]
-
-
-def _measures(result: Result) -> list[str]:
-    criterion, parts = result.settings.get("criterion", ""), []
-    thresholds = result.part.thresholds if isinstance(result.part, CoveragePart) else {}
-    beside = {*MCDC_CRITERIA}.intersection(shown_measures(result)) - {criterion}
-    wanted = {"conditions", "paths", *thresholds, *beside}
-    for measure in (name for name in ALL_MEASURES if name in wanted):
-        score, least = result.total(measure), thresholds.get(measure)
-        name = f"{measure} ({criterion})" if measure == "conditions" else title(measure)
-        lacking = sum(file.lacks(measure) for file in result.files)
-        text = (
-            f"{score}"
-            if score.total or not Figure.of(result.files, measure).is_partial
-            else NOT_MEASURED
-        )
-        text += f", below {least:g}%" if score.is_below(least) else ""
-        text += f", {NOT_MEASURED} in {counted(lacking, 'file')}" if lacking and score.total else ""
-        parts.append(f"{name}: {text}")
-    if criterion not in ("masking", "unique-cause", "mcdc"):
-        scores = (decision.obligations for file in result.files for decision in file.decisions)
-        parts.append(f"obligations: {Score.sum(scores)}")
-    measures = (*MEASURES, "cases")
-    statuses = Counter(s for file in result.files for m in measures for s in file.statuses(m))
-    others = {
-        "justified": statuses[Status.JUSTIFIED],
-        "infeasible": statuses[Status.INFEASIBLE],
-        "stale": sum(file.stale for file in result.files),
-    }
-    parts += (f"{number:,} {word}" for word, number in others.items() if number)
-    is_function = [bool(code.function) for file in result.files for code in file.unmeasured]
-    for noun, number in (("file", is_function.count(False)), ("function", sum(is_function))):
-        parts += [f"{counted(number, noun)} {NOT_MEASURED}"] * bool(number)
-    return parts
-
-
-def path_in_words(path: PathCoverage) -> str:
-    return f"`{path.digits}`: {path.text}" if path.digits else "its one path, from start to end"
 
 
 def assignments(inputs: Inputs, units: Mapping[str, str] | None = None) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Set
 from dataclasses import asdict
 from fractions import Fraction
 from functools import lru_cache
@@ -11,11 +11,9 @@ from typing import TYPE_CHECKING
 
 from casewright.core import values
 from casewright.core.version import VERSION
-from casewright.model import coverage
 from casewright.model.processes import Process, plain_name
-from casewright.model.suites import Case, Score, Status, Suite, mutation_score
-from casewright.reports.coverage_phrases import Figure, vector_in_words
-from casewright.reports.json.objects import Object, attributes
+from casewright.model.suites import Case, Status, Suite, mutation_score
+from casewright.reports.json.objects import Object, attributes, score_json
 from casewright.reports.outputs import outputs_of
 
 if TYPE_CHECKING:
@@ -23,6 +21,7 @@ if TYPE_CHECKING:
     from casewright.core.types import Variable
     from casewright.model.c_sources import CTest
     from casewright.model.call_scripts import Script
+    from casewright.model.coverage import PathCoverage
     from casewright.model.decisions import Decision
     from casewright.model.explanations import Explanation, FunctionExplanation
     from casewright.model.findings import Finding
@@ -58,10 +57,12 @@ def render(result: Result, options: ReportOptions) -> bytes:
             document["functions"] = [*map(_explained_function, result.functions)]
             document["processes"] = [_process(process) for process in result.processes]
         case "report":
-            document["files"] = [_file(file) for file in result.files]
-            document["totals"] = _totals(result.files)
+            from casewright.reports.json.coverage import file_json, totals_json
+
+            document["files"] = [*map(file_json, result.files)]
+            document["totals"] = totals_json(result.files)
         case "assess":
-            document["score"] = _score(result.score)
+            document["score"] = score_json(result.score)
             document["redundant"] = [{"id": id, **_place(place)} for id, place in result.redundant]
     if result.design and result.command in ("explain", "export"):
         from casewright.reports.json.statecharts import design_json
@@ -128,11 +129,6 @@ def _finding(finding: Finding, rules: Set[str]) -> Object:
 
         shown |= trace_json(finding.trace)
     return shown
-
-
-def _score(score: Score) -> Object:
-    percent = score.rounded if score.total else None
-    return {"total": score.total, "covered": score.covered, "percent": percent}
 
 
 def _decision(decision: Decision) -> Object:
@@ -237,7 +233,7 @@ def _suite(suite: Suite, result: Result) -> Object:
         **attributes(suite, "criterion", "conditions", "notes", "lower_bound"),
         "minimal": None if scored else suite.minimal,
         "kept": sum(case.given for case in suite.cases),
-        "score": _score(suite.score),
+        "score": score_json(suite.score),
         "cases": [_case(case, suite, sequence=sequences) for case in suite.cases],
         "additions": [_case(case, suite, sequence=sequences) for case in suite.additions],
         "obligations": [attributes(obligation, *keys) for obligation in suite.obligations],
@@ -249,7 +245,7 @@ def _suite(suite: Suite, result: Result) -> Object:
     if suite.mutants is not None:
         mutant_keys = ("id", "kind", "text", "status", "detected_by", "witness")
         faults: Object = {
-            "score": _score(mutation_score(suite.mutants)),
+            "score": score_json(mutation_score(suite.mutants)),
             "mutants": [attributes(mutant, *mutant_keys) for mutant in suite.mutants],
         }
         if suite.has_all_detectors:
@@ -284,120 +280,9 @@ def _explained_function(function: FunctionExplanation) -> Object:
     }
 
 
-def _explained_path(path: coverage.PathCoverage) -> Object:
+def _explained_path(path: PathCoverage) -> Object:
     """A path as `explain` shows it. Without a run, it has a status only if it is infeasible."""
     proof = attributes(path, "status", "reason")
     if path.status != Status.INFEASIBLE:
         proof = dict.fromkeys(proof)
     return attributes(path, "digits", "region", "text") | proof
-
-
-def _tally(statuses: Iterable[Status]) -> Object:
-    every = list(statuses)
-    spared = {str(kind): every.count(kind) for kind in (Status.JUSTIFIED, Status.INFEASIBLE)}
-    return _score(Score.of(every)) | spared
-
-
-def _measure(files: Sequence[coverage.FileCoverage], measure: str) -> Object:
-    """The figures of a measure. What was not measured at all has no percentage."""
-    tally = _tally(status for file in files for status in file.statuses(measure))
-    if not Figure.of(files, measure).is_partial:
-        return tally
-    return tally | {"incomplete": True} | ({} if tally["total"] else {"percent": None})
-
-
-def _totals(files: Sequence[coverage.FileCoverage]) -> Object:
-    totals = {measure: _measure(files, measure) for measure in coverage.ALL_MEASURES}
-    obligations = Score.sum(decision.obligations for file in files for decision in file.decisions)
-    percent = {"percent": None} if totals["conditions"]["percent"] is None else {}
-    return totals | {"obligations": _score(obligations) | percent}
-
-
-def _file(file: coverage.FileCoverage) -> Object:
-    def lines(status: Status) -> set[int]:
-        return {s.lines.start for s in file.statements if s.status == status}
-
-    def reasons(status: Status) -> list[Object]:
-        having = (statement for statement in file.statements if statement.status == status)
-        return [{"line": statement.lines.start, "reason": statement.reason} for statement in having]
-
-    return {
-        **attributes(file, "path", "stale", "language"),
-        "imported": file.imported and file.imported._asdict(),
-        "unmeasured": [
-            {"function": code.function or None, "line": code.lines.start, "reason": code.reason}
-            for code in file.unmeasured
-        ],
-        "totals": _totals([file]),
-        "statements": {
-            "covered": sorted(lines(Status.COVERED) - lines(Status.MISSING)),
-            "missing": sorted(lines(Status.MISSING)),
-            "justified": reasons(Status.JUSTIFIED),
-            "infeasible": reasons(Status.INFEASIBLE),
-            "excluded": sorted({span.start for span in file.excluded}),
-        },
-        "decisions": [_decision_coverage(decision, file) for decision in file.decisions],
-        "cases": [
-            attributes(case.extent, "line", "column")
-            | attributes(case, "text", "switch", "switch_line", "implicit", "status", "reason")
-            | {"form": case.form or None}
-            for case in file.cases
-        ],
-        "functions": [_function_coverage(function, file) for function in file.functions],
-    }
-
-
-def _decision_coverage(decision: coverage.DecisionCoverage, file: coverage.FileCoverage) -> Object:
-    def under(name: str, index: int) -> Object | None:
-        statuses, gaps = decision.criteria[name]
-        return (
-            None
-            if file.lacks(name)
-            else {"status": statuses[index], "missing": wanted(index, gaps)}
-        )
-
-    def wanted(
-        condition: int | None, gaps: Sequence[coverage.WantedVector] = decision.wanted
-    ) -> list[Object]:
-        vectors = (gap.vector for gap in gaps if gap.condition == condition)
-        return [{"vector": v, "text": vector_in_words(v, decision, condition)} for v in vectors]
-
-    return {
-        **attributes(decision.extent, "line", "column"),
-        **attributes(decision, "text", "expansion", "reason"),
-        "form": decision.form or None,
-        "seen": [*decision.seen],
-        "has_vectors": decision.evaluated is None,
-        "contexts": {vector: tests for vector, tests in decision.seen.items() if tests},
-        "outcomes": {str(value).lower(): status for value, status in decision.outcomes.items()},
-        "missing": wanted(None),
-        "conditions": [
-            attributes(condition, "text", "status", "reason", "macro")
-            | attributes(condition.extent, "line", "column")
-            | {"missing": wanted(index)}
-            | {name: under(name, index) for name in decision.criteria}
-            for index, condition in enumerate(decision.conditions)
-        ],
-    }
-
-
-def _function_coverage(function: coverage.FunctionCoverage, file: coverage.FileCoverage) -> Object:
-    def having(status: Status, *keys: str) -> list[Object]:
-        paths = (path for path in function.paths if path.status == status)
-        return [attributes(path, "digits", "region", "text", *keys) for path in paths]
-
-    paths = _score(function.score) | {
-        "uncut": function.uncut,
-        "missing": having(Status.MISSING),
-        "justified": having(Status.JUSTIFIED, "reason"),
-        "infeasible": having(Status.INFEASIBLE, "reason"),
-        "ran": having(Status.COVERED),
-    }
-    if file.lacks("paths"):
-        paths |= {"percent": None, "incomplete": True}
-    facts = {
-        "line": function.lines.start,
-        "entered": function.entered,
-        "form": function.form or None,
-    }
-    return {"name": function.name, **facts, "paths": paths}

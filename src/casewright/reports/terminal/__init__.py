@@ -7,7 +7,6 @@ from casewright.formats.text_escaping import inert, width
 from casewright.model.report_options import ReportOptions
 from casewright.model.result import Result
 from casewright.reports.phrases import summary_line
-from casewright.reports.terminal.coverage import coverage_lines
 from casewright.reports.terminal.layout import SEVERITY_STYLES, Screen, place_and_code
 
 __all__ = ["Screen", "inert", "lines", "render", "show_diagnostic"]
@@ -20,6 +19,8 @@ def render(result: Result, options: ReportOptions) -> bytes:
 
 def lines(result: Result, screen: Screen) -> Iterator[str]:
     if result.command == "report":
+        from casewright.reports.terminal.coverage import coverage_lines
+
         yield from coverage_lines(result, screen)
     else:
         from casewright.reports.terminal.subjects import subject_lines

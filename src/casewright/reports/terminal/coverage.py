@@ -16,13 +16,14 @@ from casewright.reports.coverage_phrases import (
     decision_notes,
     listed_files,
     macro_notes,
+    path_in_words,
     shown_measures,
     title,
     unmeasured_notes,
     unmeasured_places,
     with_form,
 )
-from casewright.reports.phrases import exclusion_notes, path_in_words
+from casewright.reports.phrases import exclusion_notes
 from casewright.reports.terminal.layout import Screen
 
 _BRIEF_GAPS = 20

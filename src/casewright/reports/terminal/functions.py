@@ -6,7 +6,8 @@ from casewright.core.values import counted
 from casewright.formats.text_escaping import inert, width
 from casewright.model.explanations import FunctionExplanation
 from casewright.model.suites import Mutant, Status, Suite, mutation_score
-from casewright.reports.phrases import path_in_words, tally
+from casewright.reports.coverage_phrases import path_in_words
+from casewright.reports.phrases import tally
 from casewright.reports.script_texts import script_texts
 from casewright.reports.terminal.layout import Screen, padded
 from casewright.reports.terminal.suites import fault_lines

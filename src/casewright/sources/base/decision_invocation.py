@@ -7,8 +7,6 @@ from functools import partial
 from typing import TypeVar
 
 from casewright.core.diagnostics import Diagnostic
-from casewright.logic.lint.rule_groups import check_conflicts
-from casewright.logic.rule_groups.suites import group_suite
 from casewright.model.decisions import Decision
 from casewright.model.findings import Finding
 from casewright.model.result import Result
@@ -53,6 +51,11 @@ class DecisionInvocation(Invocation):
 
     def group_suites(self, requests: Sequence[GroupRequest]) -> tuple[list[Suite], list[Finding]]:
         """A suite for each group, and the conflicts for which no outputs can be expected."""
+        if not requests:
+            return [], []
+        from casewright.logic.lint.rule_groups import check_conflicts
+        from casewright.logic.rule_groups.suites import group_suite
+
         work = partial(
             group_suite,
             criterion=self.criterion,

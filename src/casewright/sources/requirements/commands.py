@@ -23,9 +23,6 @@ from casewright.logic.generation.fault_injection import mutable_structure
 from casewright.logic.generation.suites import assess_suite, generate_suite
 from casewright.logic.justifications import Justification
 from casewright.logic.lint.constant_and_dead import check_constant, check_decision
-from casewright.logic.lint.outputs import check_output_values, check_unset_outputs
-from casewright.logic.lint.rule_groups import check_group
-from casewright.logic.lint.undefined_behaviour import check_undefined_behaviour
 from casewright.model.decisions import Assumption, Decision, with_agreeing_orders
 from casewright.model.existing_tests import SuiteRequest
 from casewright.model.findings import Finding
@@ -134,6 +131,10 @@ def diagnose(request: Request) -> Result:
 
 
 def check(request: Request) -> Result:
+    from casewright.logic.lint.outputs import check_unset_outputs
+    from casewright.logic.lint.rule_groups import check_group
+    from casewright.logic.lint.undefined_behaviour import check_undefined_behaviour
+
     run = RequirementsInvocation(request)
     in_tables = {rule.subject for group in run.groups if group.layout for rule in group.every_rule}
     tasks = [(decision, decision) for decision in run.chosen if decision.subject not in in_tables]
@@ -168,6 +169,8 @@ def _checked_output_values(
 
 
 def _check_named(group: RuleGroup, seconds: float) -> tuple[str, list[Finding], list[Assumption]]:
+    from casewright.logic.lint.outputs import check_output_values
+
     return group.name, *check_output_values(group, seconds=seconds)
 
 
