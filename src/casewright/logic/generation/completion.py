@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from casewright.core.diagnostics import refusal
-from casewright.core.formulas import Cube, union
+from casewright.core.formulas import Cube, lowest_bit, union
 from casewright.core.values import Inputs, listed
 from casewright.logic.feasibility.infeasibility_reasons import Reasons, premises
 from casewright.logic.feasibility.search_space import Answer, Infeasible, SearchSpace
 from casewright.logic.generation.boundary_values import choose_inputs, separate_boundaries
-from casewright.logic.goals import Goal, RowsByGoal
+from casewright.logic.goals import Goal, Point, RowsByGoal
 from casewright.logic.minimise import fewest_vectors
 from casewright.logic.vector_table import VectorTable
 
@@ -105,9 +105,14 @@ def assign_rows(
     """The rows that meet each goal, keeping to the planned ones where they do."""
     assigned = {}
     for goal in goals:
-        planned = plan and plan.get(goal)
-        planned = planned and table.rows_for(goal.query, union([1 << row for row in planned]))
-        if rows := planned or table.closest_rows_for(goal.query):
+        planned, query = plan and plan.get(goal), goal.query
+        if isinstance(query, Point):
+            if able := table.where(query.formula):
+                row = planned[0] if planned and able >> planned[0] & 1 else lowest_bit(able)
+                assigned[goal] = (row,)
+            continue
+        planned = planned and table.rows_for(query, union([1 << row for row in planned]))
+        if rows := planned or table.closest_rows_for(query):
             assigned[goal] = rows
     return assigned
 

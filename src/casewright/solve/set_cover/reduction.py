@@ -21,7 +21,7 @@ def cost_of_scan(sets: Sequence[int]) -> float:
 
 
 def smallest_first(sets: Iterable[int]) -> list[int]:
-    return sorted(set(sets), key=lambda points: (points.bit_count(), points))
+    return sorted(sorted(set(sets)), key=int.bit_count)
 
 
 def minimal_sets(sets: Iterable[int], deadline: Deadline) -> list[int]:
@@ -58,16 +58,19 @@ def _without_private_points(sets: Sequence[int]) -> int:
     return shared | union(points & -points for points in sets if not points & shared)
 
 
-def undominated(sets: Iterable[int], deadline: Deadline) -> int:
-    """The points worth choosing: no other point is in all the sets that such a point is in."""
+def undominated(sets: Iterable[int], deadline: Deadline, suspects: int = -1) -> int:
+    """The points worth choosing: no other point is in all the sets that such a point is in.
+
+    Only the `suspects` may be dominated.
+    """
     holding: defaultdict[int, list[int]] = defaultdict(list)
     ordered = smallest_first(sets)
     alive = _without_private_points(ordered)
     for points in ordered:
         if deadline.passed:
             return alive
-        spend(points.bit_count() * (_MEMBERSHIP + _BIT * points.bit_length()))
-        for point in set_bits(points & alive):
+        spend((points & suspects).bit_count() * (_MEMBERSHIP + _BIT * points.bit_length()))
+        for point in set_bits(points & alive & suspects):
             holding[point].append(points)
     for point in sorted(holding, reverse=True):
         rivals = others = alive ^ 1 << point
@@ -81,12 +84,14 @@ def undominated(sets: Iterable[int], deadline: Deadline) -> int:
 
 def reduced(sets: Iterable[int], deadline: Deadline) -> list[int]:
     """The sets once supersets and dominated points are dropped, in turn, until none is left."""
-    minimal = minimal_sets(sets, deadline)
-    while True:
-        useful, before = undominated(minimal, deadline), len(minimal)
-        minimal = minimal_sets([points & useful for points in minimal], deadline)
-        if len(minimal) == before:  # Only the loss of a set lets one point dominate another anew.
-            return minimal
+    minimal, suspects = minimal_sets(sets, deadline), -1
+    while suspects:
+        useful = undominated(minimal, deadline, suspects)
+        narrowed = {points & useful for points in minimal}
+        minimal = minimal_sets(narrowed, deadline)
+        # A point is dominated anew only if one of its own sets has gone.
+        suspects = union(narrowed.difference(minimal))
+    return minimal
 
 
 def independent_groups(sets: Iterable[int]) -> list[list[int]]:
