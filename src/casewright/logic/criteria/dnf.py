@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
 
 from casewright.core import limits
 from casewright.core.diagnostics import refusal
@@ -50,7 +49,7 @@ class Dnf:
         self, space: Feasibility, formula: Formula | None = None, deadline: Deadline | None = None
     ) -> None:
         self.space, self.structure = space, space.structure
-        self.literal = cache(self._literal)
+        self._literals: dict[tuple[int, bool], tuple[str, str]] = {}
         self.formula = formula or self.structure.outcome
         cubes = minimal_dnf(self.formula, len(self.structure.clauses), deadline or space.deadline)
         formulas = [self.product(cube) for cube in cubes]
@@ -73,10 +72,12 @@ class Dnf:
     def text(self, cube: Cube) -> str:
         return f"`{self.structure.decision.show(self.expr(cube))}`"
 
-    def _literal(self, clause: int, value: bool) -> tuple[str, str]:
+    def literal(self, clause: int, value: bool) -> tuple[str, str]:
         """The id and the text of a literal."""
-        id = f"{'' if value else 'not-'}{self.structure.clause_ids[clause]}"
-        return id, self.text(Cube().fixing(clause, value))
+        if (clause, value) not in self._literals:
+            id = f"{'' if value else 'not-'}{self.structure.clause_ids[clause]}"
+            self._literals[clause, value] = id, self.text(Cube().fixing(clause, value))
+        return self._literals[clause, value]
 
     def outside(self, term: DnfTerm) -> list[tuple[int, bool]]:
         """The literals over the clauses that `term` does not have."""

@@ -68,6 +68,7 @@ class SearchSpace:
         self.known = self._latest = VectorTable(tuple(known), self.coupling.width)
         """The vectors of the cases that exist already."""
         self._answers: dict[Query, Answer] = {}
+        self._has_used_table = False
         self.unsettled: dict[Query, str] = {}
         """For a query without an answer: the reason, if there is more to say than that."""
 
@@ -125,24 +126,21 @@ class SearchSpace:
         return f"no case{' with decimal values' * is_scalar} was found, and none was ruled out"
 
     def _find(self, query: Query) -> Answer:
-        if witness := (self.known.all and self.known.vectors_for(query)) or self.seeds.vectors_for(
-            query
-        ):
+        if witness := self.known.all and self.known.vectors_for(query):
+            return witness
+        skips_seeds = self._has_used_table and isinstance(query, Point)
+        if not skips_seeds and (witness := self.seeds.vectors_for(query)):
             return witness
         if self.structure.factors:
             return self._find_with_levels(query)
         if self.table is None:
             return self.search(query)
+        self._has_used_table = True
         if witness := self.table.vectors_for(query):
             return witness
         if len(self.table.vectors) == 1 << self.coupling.width:
             return Infeasible()
-        return Infeasible(partial(self._conflicts_of, query))
-
-    def _conflicts_of(self, query: Query) -> Conflicts:
-        """Why the table has no vectors for a query."""
-        answer = self.search(query)
-        return answer.conflicts if isinstance(answer, Infeasible) else None
+        return Infeasible(partial(_conflicts_of, query, self.coupling, self.deadline))
 
     def _find_with_levels(self, query: Query) -> Answer:
         if isinstance(query, Point) and (pair := query.levels):
@@ -173,3 +171,12 @@ class SearchSpace:
             self.unsettled[query] = search.why_unsettled
             return None
         return Infeasible(tuple(search.minimal_core()))
+
+
+def _conflicts_of(query: Query, coupling: Coupling, deadline: Deadline) -> Conflicts:
+    """Why no vectors meet a query that is known to be infeasible."""
+    if deadline.passed:
+        return None
+    search = VectorSearch(coupling, deadline.share(0.5))
+    search.rows_meeting(query)
+    return tuple(search.minimal_core()) if search.solve() is False else None

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from casewright.core import values
 from casewright.core.version import VERSION
 from casewright.model.processes import Process, plain_name
-from casewright.model.suites import Case, Status, Suite, mutation_score
+from casewright.model.suites import Case, Obligation, Status, Suite, mutation_score
 from casewright.reports.json.objects import Object, attributes, score_json
 from casewright.reports.outputs import outputs_of
 
@@ -228,7 +228,6 @@ def _call(script: Script | CTest | None) -> Object:
 
 def _suite(suite: Suite, result: Result) -> Object:
     sequences, scored = result.traits.case_form == "sequence", result.command == "assess"
-    keys = ("id", "text", "status", "cases", "reason", "suggested", *["rule"] * bool(suite.group))
     shown = _decision(suite.decision) | {
         **attributes(suite, "criterion", "conditions", "notes", "lower_bound"),
         "minimal": None if scored else suite.minimal,
@@ -236,7 +235,7 @@ def _suite(suite: Suite, result: Result) -> Object:
         "score": score_json(suite.score),
         "cases": [_case(case, suite, sequence=sequences) for case in suite.cases],
         "additions": [_case(case, suite, sequence=sequences) for case in suite.additions],
-        "obligations": [attributes(obligation, *keys) for obligation in suite.obligations],
+        "obligations": [_obligation(obligation, suite) for obligation in suite.obligations],
     }
     if suite.group:
         shown |= {"group": suite.group.name} | _group(suite.group)
@@ -253,6 +252,18 @@ def _suite(suite: Suite, result: Result) -> Object:
             faults["lost_without"] = {id: [m.id for m in lost[id]] for id in lost}
         shown["faults"] = faults
     return shown
+
+
+def _obligation(obligation: Obligation, suite: Suite) -> Object:
+    shown: Object = {
+        "id": obligation.id,
+        "text": obligation.text,
+        "status": obligation.status,
+        "cases": obligation.cases,
+        "reason": obligation.reason,
+        "suggested": obligation.suggested,
+    }
+    return shown | {"rule": obligation.rule} if suite.group else shown
 
 
 def _explanation(explanation: Explanation) -> Object:
