@@ -284,3 +284,9 @@ def test_the_example_passes_and_each_planted_bug_is_caught():
         "PASSED test_gate0",
         *(f"FAILED test_gate{at + 1}" for at in range(len(BUGS))),
     ]
+
+
+def test_independent_machines_may_each_count_in_an_undeclared_variable():
+    counting = "[*] --> A ;; A --> A : up_{0} [{0} < 3] / {0}++ ;; A --> B : go_{0} [{0} >= 2]"
+    result = casewright.generate(*puml(counting.format("k"), counting.format("n")))
+    assert [unmet(own) for own in result.suites] == [{}, {}]

@@ -104,6 +104,8 @@ class VariableTable:
 
         One outside the assumed range is not followed further. If they are many, none is given.
         """
+        if name not in self.all:  # A subsystem has the tests of all, but only its own variables.
+            return []
         if name not in self._orbits:
             exprs = dict.fromkeys(self._assigned_values.get(name, ()))
             is_own = exp.names_in(*exprs) == [name] and name not in self._closed
