@@ -10,11 +10,12 @@ import pytest
 
 import casewright
 from casewright.runtime.deadline import Deadline
-from casewright.solve.bdd import ResourcesExhausted
+from casewright.solve.bdd import BddSpace, ResourcesExhausted
 from casewright.sources.statecharts.sequences import search, shortest_tours, symbolic_steps
 from casewright.sources.statecharts.sequences import test_model as models
 from casewright.sources.statecharts.sequences.coverage_items import Taken
 from casewright.sources.statecharts.sequences.targets import GuardTarget
+from casewright.sources.statecharts.verify.encoding import Encoding
 
 from support.charts import puml, random_machine, system_of
 
@@ -104,6 +105,15 @@ def test_an_image_that_drops_inputs_early_is_the_plain_one():
             ends = steps.after(starts)
             assert ends == steps.configurations(steps.passing(starts).last)
             starts = steps.starts(ends)
+
+
+@pytest.mark.parametrize(("owner", "name"), [(BddSpace, "relation"), (Encoding, "valid")])
+def test_variables_come_in_a_fixed_order_where_the_work_depends_on_it(monkeypatch, owner, name):
+    method, orders = getattr(owner, name), []
+    monkeypatch.setattr(owner, name, lambda *given: orders.append(given[-1]) or method(*given))
+    complete_length(guarded_ring(3))
+    assert orders
+    assert not any(isinstance(order, set | frozenset) for order in orders)
 
 
 @pytest.mark.slow

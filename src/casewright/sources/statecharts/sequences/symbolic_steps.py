@@ -173,7 +173,7 @@ class SymbolicSteps:
                 written = {name for g in groups for rule in g.rules for name in rule.updates}
                 pairs = ((g.relation, self.stimulus_of(g.rules[0])) for g in groups)
                 asked = (replace(relation, holds=relation.holds & sent) for relation, sent in pairs)
-                yield self.space.union_of(asked, written)
+                yield self.space.union_of(asked, sorted(written))
 
     def first_moves(self) -> Iterator[tuple[StateSet, TransitionRelation]]:
         """Each way in which a step after the start can begin: its stimulus, and its first move."""

@@ -186,7 +186,7 @@ class SymbolicModel:
 
     def _relation(self, rule: StepRule) -> TransitionRelation:
         read = self.rules.uses(rule).intersection(self.rules.inputs)
-        return self.encoding.relation(rule, self.encoding.valid(read))
+        return self.encoding.relation(rule, self.encoding.valid(sorted(read)))
 
     def _group(self, machine: str, event: str | None, rules: Sequence[StepRule]) -> FairGroup:
         written = dict.fromkeys(name for rule in rules for name in rule.updates)
