@@ -43,8 +43,7 @@ class Dive(IntegerProgram):
 
         highs = self._highs = self._highs or self._load(whole=False)
         cost = 5 + _ITERATION * len(self._columns)
-        affordable = int(min(deadline.remaining * 1e6 / cost + 1, highspy.kHighsIInf))
-        highs.setOptionValue("simplex_iteration_limit", affordable)
+        highs.setOptionValue("simplex_iteration_limit", deadline.affordable(cost))
         highs.run()
         spend(_ROUND * len(self._columns) + cost * highs.getInfo().simplex_iteration_count)
         if highs.getModelStatus() == highspy.HighsModelStatus.kOptimal:

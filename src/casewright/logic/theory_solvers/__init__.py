@@ -82,15 +82,13 @@ def _general(
 ) -> TheorySolver:
     if (values := values_to_try(component, types)) is not None:
         return EnumeratingSolver(component, types, values)
-    from casewright.logic.theory_solvers.floats import FloatSolver
-    from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
-
     if component.has_floats:
         from casewright.logic.theory_solvers.floats import FloatSolver
 
         return FloatSolver(component, types, deadline, partial(_scalar_solver, deadline=deadline))
 
     def by_smt() -> TheorySolver:
+        from casewright.logic.theory_solvers.scalar_smt import ScalarSolver
 
         return ScalarSolver(component, types, deadline)
 

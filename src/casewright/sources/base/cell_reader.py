@@ -96,13 +96,7 @@ class CellReader:
             return True
         return self._decode(source, output, unit)
 
-    def _value(
-        self,
-        row: Row,
-        column: int,
-        known: _ByText,
-        read: _Read,
-    ) -> Value | None:
+    def _value(self, row: Row, column: int, known: _ByText, read: _Read) -> Value | None:
         text = row.text(column)
         if (value := row.fault(column) or known.get(text)) is None:
             value = known[text] = read(row.source(column))
