@@ -21,18 +21,25 @@ def varied_numbers(varied: int) -> Iterator[int]:
 
 
 def shrink(
-    inputs: Inputs, is_solution: Callable[[Inputs], bool], deadline: Deadline, *, varied: int
+    inputs: Inputs,
+    is_solution: Callable[[Inputs, set[str]], bool],
+    deadline: Deadline,
+    *,
+    varied: int,
 ) -> Inputs:
     """A solution with small numbers and plain letters; or if `varied`, with differing ones.
 
     Each number and character in turn is changed alone, or else with all that equal it.
+    `is_solution` is also given the names of the inputs that differ from those of a solution.
     """
     leaves = [leaf for value in inputs.values() for leaf in leaves_of(value)]
+    owners = [name for name, value in inputs.items() for _ in leaves_of(value)]
+    best = inputs
 
-    def rebuilt(new: list[Value]) -> Inputs:
-        spend(_LEAF * len(new))
-        rest = iter(new)
-        return {name: with_leaves(value, lambda _: next(rest)) for name, value in inputs.items()}
+    def rebuilt(name: str, new: list[Value]) -> Value:
+        spend(_LEAF * owners.count(name))
+        rest = iter(new[owners.index(name) :])
+        return with_leaves(inputs[name], lambda _: next(rest))
 
     numbers, letters = varied_numbers(varied), itertools.cycle(range(ord("a"), ord("z") + 1))
     settled: set[int] = set()
@@ -47,9 +54,12 @@ def shrink(
             smaller = (n for n in range(4) if not 0 <= old <= n)
             options = [type(old)(n) for n in ([next(numbers)] if varied else smaller)]
         alike = {other for other, leaf in enumerate(leaves) if same(leaf, old)}
-        for new, places in itertools.product(options, ({position}, alike)):
+        for new, places in itertools.product(options, ({position}, alike)[: len(alike)]):
             candidate = [new if n in places else leaf for n, leaf in enumerate(leaves)]
-            if is_solution(rebuilt(candidate)):
+            changed = {owners[place] for place in places}
+            trial = {**best, **{name: rebuilt(name, candidate) for name in changed}}
+            if is_solution(trial, changed):
+                best = trial
                 leaves, settled = candidate, settled | (places if len(places) <= 2 else {position})
                 break
-    return rebuilt(leaves)
+    return best

@@ -1,14 +1,16 @@
 """Solves constraints over collections, by trying both encodings with ever larger size bounds."""
 
 import contextlib
+from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from casewright.core import expressions
 from casewright.core.domains import normalised, simplest_value
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import Compare, Const, Expr, disjunction
+from casewright.core.expressions import Compare, Const, Expr, disjunction, names_in
 from casewright.core.types import Type
 from casewright.core.values import Inputs, Value, is_number, leaves_of, texts_in
 from casewright.runtime.deadline import Deadline
@@ -27,6 +29,7 @@ _SERIES = 1
 _SMALL = (SizeBound(2, 2), SizeBound(4, 2), SizeBound(4, 4))
 _MEDIUM = (SizeBound(8, 4), SizeBound(4, 2, runs=True), SizeBound(8, 2, runs=True))
 _LARGE = [SizeBound(*sizes) for n in range(4, 11) for sizes in ((2**n, 2), (2, 2**n // 2))]
+_KEPT = 12
 _EASY_PROOF_SECONDS, _FIRST_PROOF_SECONDS = 0.012, 0.25
 
 
@@ -38,9 +41,13 @@ class StructuredProblem:
     ) -> None:
         """Strings get enough slots for those that are written in `about`.
 
-        A `minor` constraint is costly and seldom part of a proof, so the first try does without it.
+        A `minor` constraint is costly and seldom matters, so queries do without it until it does.
         """
-        self._types, self.minor = types, minor
+        self._types, self._minor = types, minor
+        self._minor_matters = False
+        """Whether some solution of the other constraints has broken a minor one."""
+        self._solutions: dict[SizeBound, deque[Inputs]] = defaultdict(partial(deque, maxlen=_KEPT))
+        """The latest solutions within each bound. One of them often answers the next query."""
         self._texts = [text for value in _constants(about) for text in texts_in(value)]
         self._encoders: dict[SizeBound | None, _Encoder] = {}
 
@@ -81,14 +88,13 @@ class StructuredProblem:
         """A solution like `found` that minimises each of `least` in turn, and then is simple."""
         best, needs_shrinking = found.inputs, True
         with self._encoder(found.bound, deadline) as encoder:
-            facts = [*map(encoder.holds, constraints)]
             ite, partials = encoder.smt.ite, map(encoder.value, least)
             sizes = [ite(defined, size.as_number(), 0) for defined, size in partials]
             variables = [*map(encoder.variable, self._types)]
             objectives = SimplicityObjectives(encoder.encoding, variables, varied)
             for grid in objectives.grids(grain):
                 goals = dict.fromkeys([*sizes, *objectives.terms])
-                better = self._ask(encoder, [*facts, *grid], deadline.share(0.7), *goals)
+                better = self._ask(encoder, constraints, deadline.share(0.7), grid, [*goals])
                 if not isinstance(better, NoValues) and replays(constraints, better):
                     best, needs_shrinking = better, not objectives.covers_scalars
                     break
@@ -96,10 +102,11 @@ class StructuredProblem:
             return best
         reached = ((size, try_evaluate(size, best)) for size in least)
         kept = [Compare("<=", size, Const(value)) for size, value in reached if value is not None]
+        checks = [(each, {*names_in(each)}) for each in [*kept, *reversed(constraints)]]
 
-        def is_solution(inputs: Inputs) -> bool:
-            typed = all(inputs[name] in declared for name, declared in self._types.items())
-            return typed and replays([*kept, *constraints], inputs)
+        def is_solution(inputs: Inputs, changed: set[str]) -> bool:
+            typed = all(inputs[name] in self._types[name] for name in changed)
+            return typed and replays([each for each, names in checks if names & changed], inputs)
 
         return shrink(best, is_solution, deadline, varied=varied)
 
@@ -123,13 +130,35 @@ class StructuredProblem:
     ) -> tuple[Inputs | NoValues, BoundedEncoding | None]:
         """The solver's answer within a bound, not yet replayed, and the encoding that gave it."""
         with self._encoder(bound, deadline) as encoder:
-            facts = [*map(encoder.holds, constraints)]
-            return self._ask(encoder, facts, deadline), encoder.encoding
+            last_first = constraints[::-1]  # The last ones are those in which queries differ.
+            for earlier in self._solutions[bound]:
+                if replays(last_first, earlier):
+                    return earlier, encoder.encoding
+            if not isinstance(inputs := self._ask(encoder, constraints, deadline), NoValues):
+                self._solutions[bound].appendleft(inputs)
+            return inputs, encoder.encoding
         return NoValues.UNKNOWN, None
 
+    def major(self, constraints: Sequence[Expr]) -> list[Expr]:
+        """The constraints that are not minor."""
+        return [each for each in constraints if not any(each is minor for minor in self._minor)]
+
     def _ask(
-        self, encoder: _Encoder, facts: list[Term], deadline: Deadline, *goals: Term
+        self,
+        encoder: _Encoder,
+        constraints: Sequence[Expr],
+        deadline: Deadline,
+        facts: Sequence[Term] = (),
+        goals: Sequence[Term] = (),
     ) -> Inputs | NoValues:
+        """Values that meet the constraints and the facts, and minimise each goal in turn."""
+        minor = [each for each in self._minor if any(each is other for other in constraints)]
+        if minor and not self._minor_matters:
+            inputs = self._ask(encoder, self.major(constraints), deadline, facts, goals)
+            if isinstance(inputs, NoValues) or replays(minor, inputs):
+                return inputs
+            self._minor_matters = True
+        facts = [*map(encoder.holds, constraints), *facts]
         series = _SERIES if encoder.encoding.bound.is_small else None
         values = find_solution(encoder, facts, deadline, series=series, objectives=goals)
         if isinstance(values, NoValues):
@@ -147,7 +176,7 @@ class _SizeSearch:
         self, problem: StructuredProblem, checked: Sequence[Expr], unchecked: Sequence[Expr]
     ) -> None:
         self._problem, self._checked, self._all = problem, checked, [*checked, *unchecked]
-        self._major = [e for e in self._all if not any(e is minor for minor in problem.minor)]
+        self._major = problem.major(self._all)
         self._exhausted: BoundedEncoding | None = None
         """The last bounded encoding in which there was no solution."""
         self.size = 0
@@ -159,12 +188,11 @@ class _SizeSearch:
         A proof that runs out of time changes no value, so `deadline` records no cut for it.
         """
         yield self._find(_SMALL[0], deadline.share(0.4))
-        # What has no smallest solution mostly has none, and a proof costs less than more slots.
-        easy = Deadline(min(_EASY_PROOF_SECONDS, deadline.remaining / 8))
-        yield Unsat() if self._problem.refutes(self._major, easy, series=_SERIES) else None
         for bound in _SMALL[1:]:
             if bound.outer == bound.inner or (self._exhausted and self._exhausted.nested):
                 yield self._find(bound, deadline.share(0.4))
+        yield self._refute(self._major, _at_a_glance(deadline), _SERIES)
+        yield self._refute_larger(_at_a_glance(deadline), _SERIES)
         yield self._refute(self._major, _briefly(deadline))
         yield self._refute_larger(_briefly(deadline))
         for bound in _MEDIUM:
@@ -192,14 +220,22 @@ class _SizeSearch:
             return Unsat() if encoding.exact and not encoding.overflows else None
         return None
 
-    def _refute(self, constraints: Sequence[Expr], deadline: Deadline) -> Unsat | None:
-        return Unsat() if self._problem.refutes(constraints, deadline) else None
+    def _refute(
+        self, constraints: Sequence[Expr], deadline: Deadline, series: int | None = None
+    ) -> Unsat | None:
+        return Unsat() if self._problem.refutes(constraints, deadline, series=series) else None
 
-    def _refute_larger(self, deadline: Deadline) -> Unsat | None:
+    def _refute_larger(self, deadline: Deadline, series: int | None = None) -> Unsat | None:
         """A proof that the constraints allow no collection larger than those already tried."""
         if not (self._exhausted and self._exhausted.exact):
             return None
-        return self._refute([*self._major, disjunction(*self._exhausted.overflows)], deadline)
+        return self._refute(
+            [*self._major, disjunction(*self._exhausted.overflows)], deadline, series
+        )
+
+
+def _at_a_glance(deadline: Deadline) -> Deadline:
+    return Deadline(min(_EASY_PROOF_SECONDS, deadline.remaining / 8))
 
 
 def _briefly(deadline: Deadline) -> Deadline:
