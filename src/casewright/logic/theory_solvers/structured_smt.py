@@ -3,16 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from casewright.core.expressions import (
-    Apply,
-    Compare,
-    Const,
-    Expr,
-    Not,
-    conjunction,
-    walk,
-    with_bodies,
-)
+from casewright.core.expressions import Compare, Const, Expr, Not, conjunction
 from casewright.core.formulas import Cube
 from casewright.core.operators import Unevaluable
 from casewright.core.values import Inputs
@@ -20,17 +11,12 @@ from casewright.logic.theory_solvers.base import Component, TheorySolver
 from casewright.runtime.deadline import Deadline
 from casewright.solve.smt import Inconclusive, IntegerFirstProblem, Sat, Unsat
 from casewright.solve.smt.answers import replays
+from casewright.solve.smt.structured import has_cardinality
 
 _MOST_PATTERNS = 128
 _QUERY_SHARE = 0.25
 _PREFERENCE_SHARE = 0.08
 """The shares of a subject's time for one query, and for one that would only make a case better."""
-
-
-def _has_cardinality(expr: Expr) -> bool:
-    """Whether the expression takes the size of a collection."""
-    nodes = walk(*with_bodies([expr]))
-    return any(isinstance(node, Apply) and node.name in ("card", "len") for node in nodes)
 
 
 class StructuredSolver(TheorySolver):
@@ -82,7 +68,7 @@ class StructuredSolver(TheorySolver):
         for distance in distances:
             for near in (Compare("<=", distance, Const(most)) for most in (0, 1)):
                 deadline = self._time_share(_PREFERENCE_SHARE)
-                if _has_cardinality(distance):  # The witness may have too little room for that.
+                if has_cardinality(distance):  # The witness may have too little room for that.
                     found = self._problem.improve(best, facts, near, deadline)
                 elif replays([near], best.inputs):
                     found = best

@@ -54,3 +54,19 @@ def replays(constraints: Sequence[Expr], inputs: Inputs) -> bool:
         return all(try_evaluate_counted(constraint, inputs) for constraint in constraints)
     except Unevaluable:
         return False
+
+
+class CachedReplays:
+    """`replays`, which evaluates each constraint only once on the same inputs."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[int, int], tuple[bool, Expr, Inputs]] = {}
+        """Keyed by identity, to spare hashing whole trees. An entry keeps both objects alive."""
+
+    def __call__(self, constraints: Sequence[Expr], inputs: Inputs) -> bool:
+        return all(self._holds(constraint, inputs) for constraint in constraints)
+
+    def _holds(self, constraint: Expr, inputs: Inputs) -> bool:
+        if (key := (id(constraint), id(inputs))) not in self._known:
+            self._known[key] = replays([constraint], inputs), constraint, inputs
+        return self._known[key][0]

@@ -166,7 +166,9 @@ class ExpressionEncoder(Generic[E]):
             if whole.false is not True:
                 with self._on_path(smt.not_(whole.false)):
                     true, false = self._truth(operand, scope)
-                whole = Truth(smt.and_(whole.true, true), smt.or_(whole.false, false))
+                both = smt.and_(whole.true, true)
+                is_total = smt.are_opposite(*whole) and smt.are_opposite(true, false)
+                whole = Truth(both, smt.not_(both) if is_total else smt.or_(whole.false, false))
         return whole
 
     def _assignments(

@@ -78,8 +78,9 @@ class IntegerFirstProblem:
         self, bound: SizeBound, constraints: Sequence[Expr], deadline: Deadline
     ) -> Sat | None:
         """A solution within `bound`. Only integers are tried, as finding none proves nothing."""
-        inputs, _ = self._problem({*self._narrowed}).solve_bounded(bound, constraints, deadline)
-        if isinstance(inputs, NoValues) or not replays(constraints, inputs):
+        problem = self._problem({*self._narrowed})
+        inputs, _ = problem.solve_bounded(bound, constraints, deadline)
+        if isinstance(inputs, NoValues) or not problem.replays(constraints, inputs):
             return None
         return Sat(inputs, bound)
 

@@ -10,11 +10,19 @@ from typing import Any
 from casewright.core import expressions
 from casewright.core.domains import normalised, simplest_value
 from casewright.core.evaluate import try_evaluate
-from casewright.core.expressions import Compare, Const, Expr, disjunction, names_in
+from casewright.core.expressions import Apply, Compare, Const, Expr, disjunction, names_in
 from casewright.core.types import Type
 from casewright.core.values import Inputs, Value, is_number, leaves_of, texts_in
 from casewright.runtime.deadline import Deadline
-from casewright.solve.smt.answers import Answer, Inconclusive, NoValues, Sat, Unsat, replays
+from casewright.solve.smt.answers import (
+    Answer,
+    CachedReplays,
+    Inconclusive,
+    NoValues,
+    Sat,
+    Unsat,
+    replays,
+)
 from casewright.solve.smt.bounded import BoundedEncoding, SizeBound
 from casewright.solve.smt.expression_encoder import ExpressionEncoder
 from casewright.solve.smt.objectives import SimplicityObjectives
@@ -47,7 +55,8 @@ class StructuredProblem:
         self._minor_matters = False
         """Whether some solution of the other constraints has broken a minor one."""
         self._solutions: dict[SizeBound, deque[Inputs]] = defaultdict(partial(deque, maxlen=_KEPT))
-        """The latest solutions within each bound. One of them often answers the next query."""
+        """The latest solutions within each small bound. One often answers the next query."""
+        self.replays = CachedReplays()
         self._texts = [text for value in _constants(about) for text in texts_in(value)]
         self._encoders: dict[SizeBound | None, _Encoder] = {}
 
@@ -95,7 +104,7 @@ class StructuredProblem:
             for grid in objectives.grids(grain):
                 goals = dict.fromkeys([*sizes, *objectives.terms])
                 better = self._ask(encoder, constraints, deadline.share(0.7), grid, [*goals])
-                if not isinstance(better, NoValues) and replays(constraints, better):
+                if not isinstance(better, NoValues) and self.replays(constraints, better):
                     best, needs_shrinking = better, not objectives.covers_scalars
                     break
         if not needs_shrinking:
@@ -126,15 +135,20 @@ class StructuredProblem:
             self._encoders[bound].encoding.assumed.clear()
 
     def solve_bounded(
-        self, bound: SizeBound, constraints: Sequence[Expr], deadline: Deadline
+        self,
+        bound: SizeBound,
+        constraints: Sequence[Expr],
+        deadline: Deadline,
+        unchecked: Sequence[Expr] = (),
     ) -> tuple[Inputs | NoValues, BoundedEncoding | None]:
         """The solver's answer within a bound, not yet replayed, and the encoding that gave it."""
         with self._encoder(bound, deadline) as encoder:
             last_first = constraints[::-1]  # The last ones are those in which queries differ.
-            for earlier in self._solutions[bound]:
-                if replays(last_first, earlier):
+            for earlier in () if unchecked else self._solutions[bound]:
+                if self.replays(last_first, earlier):
                     return earlier, encoder.encoding
-            if not isinstance(inputs := self._ask(encoder, constraints, deadline), NoValues):
+            inputs = self._ask(encoder, [*constraints, *unchecked], deadline)
+            if bound.is_small and not isinstance(inputs, NoValues):
                 self._solutions[bound].appendleft(inputs)
             return inputs, encoder.encoding
         return NoValues.UNKNOWN, None
@@ -155,7 +169,7 @@ class StructuredProblem:
         minor = [each for each in self._minor if any(each is other for other in constraints)]
         if minor and not self._minor_matters:
             inputs = self._ask(encoder, self.major(constraints), deadline, facts, goals)
-            if isinstance(inputs, NoValues) or replays(minor, inputs):
+            if isinstance(inputs, NoValues) or self.replays(minor, inputs):
                 return inputs
             self._minor_matters = True
         facts = [*map(encoder.holds, constraints), *facts]
@@ -176,7 +190,7 @@ class _SizeSearch:
         self, problem: StructuredProblem, checked: Sequence[Expr], unchecked: Sequence[Expr]
     ) -> None:
         self._problem, self._checked, self._all = problem, checked, [*checked, *unchecked]
-        self._major = problem.major(self._all)
+        self._unchecked, self._major = unchecked, problem.major(self._all)
         self._exhausted: BoundedEncoding | None = None
         """The last bounded encoding in which there was no solution."""
         self.size = 0
@@ -188,16 +202,21 @@ class _SizeSearch:
         A proof that runs out of time changes no value, so `deadline` records no cut for it.
         """
         yield self._find(_SMALL[0], deadline.share(0.4))
+        # A proof costs less than more slots, but what is asked of a size mostly needs just those.
+        if not (is_about_size := has_cardinality(*self._all[-1:])):
+            yield self._refute(self._major, _at_a_glance(deadline), _SERIES)
         for bound in _SMALL[1:]:
             if bound.outer == bound.inner or (self._exhausted and self._exhausted.nested):
                 yield self._find(bound, deadline.share(0.4))
-        yield self._refute(self._major, _at_a_glance(deadline), _SERIES)
-        yield self._refute_larger(_at_a_glance(deadline), _SERIES)
-        yield self._refute(self._major, _briefly(deadline))
+        if is_about_size:
+            yield self._refute(self._major, _at_a_glance(deadline), _SERIES)
+        yield self._refute(self._major, _briefly(deadline).share(0.25))
         yield self._refute_larger(_briefly(deadline))
         for bound in _MEDIUM:
             yield self._find(bound, deadline.share(0.3))
             if not bound.runs:
+                if len(self._major) < len(self._all):
+                    yield self._refute(self._major, _briefly(deadline))
                 yield self._refute(self._all, _briefly(deadline))
                 yield self._refute_larger(_briefly(deadline))
         yield self._refute(self._all, Deadline(deadline.remaining * 0.4))
@@ -210,9 +229,11 @@ class _SizeSearch:
                 yield self._find(bound, deadline.share(0.5))
 
     def _find(self, bound: SizeBound, deadline: Deadline) -> Sat | Unsat | None:
-        inputs, encoding = self._problem.solve_bounded(bound, self._all, deadline)
+        inputs, encoding = self._problem.solve_bounded(
+            bound, self._checked, deadline, self._unchecked
+        )
         if not isinstance(inputs, NoValues):
-            return Sat(inputs, bound) if replays(self._checked, inputs) else None
+            return Sat(inputs, bound) if self._problem.replays(self._checked, inputs) else None
         if inputs is NoValues.IMPOSSIBLE and encoding and not bound.runs:
             self._exhausted = encoding
             size = min(bound.outer, bound.inner) if encoding.nested else bound.outer
@@ -225,13 +246,17 @@ class _SizeSearch:
     ) -> Unsat | None:
         return Unsat() if self._problem.refutes(constraints, deadline, series=series) else None
 
-    def _refute_larger(self, deadline: Deadline, series: int | None = None) -> Unsat | None:
+    def _refute_larger(self, deadline: Deadline) -> Unsat | None:
         """A proof that the constraints allow no collection larger than those already tried."""
         if not (self._exhausted and self._exhausted.exact):
             return None
-        return self._refute(
-            [*self._major, disjunction(*self._exhausted.overflows)], deadline, series
-        )
+        return self._refute([*self._major, disjunction(*self._exhausted.overflows)], deadline)
+
+
+def has_cardinality(*exprs: Expr) -> bool:
+    """Whether some expression takes the size of a collection."""
+    nodes = expressions.walk(*expressions.with_bodies(exprs))
+    return any(isinstance(node, Apply) and node.name in ("card", "len") for node in nodes)
 
 
 def _at_a_glance(deadline: Deadline) -> Deadline:

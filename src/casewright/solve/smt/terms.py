@@ -228,6 +228,10 @@ class TermBuilder:
                 term.negation.negation = term
         return term.negation
 
+    def are_opposite(self, a: Term, b: Term) -> bool:
+        """Whether a compact builder can see that one truth is the negation of the other."""
+        return self._is_compact and (a.negation is b if isinstance(a, TermNode) else b is (not a))
+
     def all_(self, terms: Iterable[Term]) -> Term:
         return self._connect("and", terms, False)
 
@@ -248,6 +252,8 @@ class TermBuilder:
         self.step()
         for term in terms:
             if isinstance(term, TermNode):
+                if self._is_compact and term.negation in nodes:
+                    return decisive
                 nodes[term] = None
             elif term == decisive:
                 return decisive
