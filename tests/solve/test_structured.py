@@ -127,3 +127,24 @@ def test_a_solution_that_is_out_of_reach_is_not_called_impossible():
     found = answer("card(elems(s)) = 100000", seconds=2)
     assert isinstance(found, Inconclusive)
     assert str(found) == f"none up to size {found.size}"
+
+
+def test_a_minor_constraint_binds_solutions_and_proofs():
+    declared = ["s: set of nat", "n: nat"]
+    texts = ("n inset s", "n > 40 and card(s) = 2", "n < 40")
+    member, minor, low = (decision(text, declared) for text in texts)
+    constraints = [member.predicate, minor.predicate]
+    fresh = (StructuredProblem(member.types, minor=[minor.predicate]) for _ in range(3))
+    without = next(fresh).solve(constraints[:1], Deadline(20))
+    simplest = next(fresh).simplify(constraints, without, Deadline(20))
+    assert (simplest["n"], show_value(simplest["s"])) == (41, "{1, 41}")
+    assert next(fresh).solve([*constraints, low.predicate], Deadline(20)) == Unsat()
+
+
+def test_an_earlier_solution_answers_only_the_queries_that_it_meets():
+    texts = ("n > 40", "n > 30", "n < 30")
+    high, above, below = (decision(text, ["n: nat"]) for text in texts)
+    problem = StructuredProblem(high.types)
+    first = problem.solve([high.predicate], Deadline(20))
+    assert problem.solve([above.predicate], Deadline(20)).inputs is first.inputs
+    assert problem.solve([below.predicate], Deadline(20)).inputs["n"] < 30
