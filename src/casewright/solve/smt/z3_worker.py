@@ -33,16 +33,12 @@ Answer = tuple[str, str, int]
 def _library() -> ctypes.CDLL:
     """Z3's C interface, with the signatures of the functions that are used."""
     z3, pointer, text = ctypes.CDLL(sys.argv[1]), ctypes.c_void_p, ctypes.c_char_p
-    for function, result, *parameters in (
-        (z3.Z3_global_param_set, None, text, text),
-        (z3.Z3_mk_context_rc, pointer, pointer),
-        (z3.Z3_del_context, None, pointer),
-        (z3.Z3_set_error_handler, None, pointer, pointer),
-        (z3.Z3_set_ast_print_mode, None, pointer, ctypes.c_int),
-        (z3.Z3_eval_smtlib2_string, text, pointer, text),
-        (z3.Z3_get_error_code, ctypes.c_int, pointer),
-    ):
-        function.restype, function.argtypes = result, parameters
+    z3.Z3_global_param_set.argtypes = [text, text]
+    z3.Z3_mk_context_rc.argtypes, z3.Z3_mk_context_rc.restype = [pointer], pointer
+    z3.Z3_del_context.argtypes = z3.Z3_get_error_code.argtypes = [pointer]
+    z3.Z3_set_error_handler.argtypes = [pointer, pointer]
+    z3.Z3_set_ast_print_mode.argtypes = [pointer, ctypes.c_int]
+    z3.Z3_eval_smtlib2_string.argtypes, z3.Z3_eval_smtlib2_string.restype = [pointer, text], text
     return z3
 
 
@@ -77,13 +73,18 @@ def _read_queries(queries: "queue.SimpleQueue[str]") -> None:
     os._exit(0)
 
 
+class _Session:
+    context: _Context
+    seen = 0
+    """How many of the session's queries the context has seen."""
+
+
 class _Solver:
     """The contexts of one owner."""
 
     def __init__(self) -> None:
         self._series = functools.lru_cache(_MOST_SERIES)(lambda series: _Context())
-        self._sessions = functools.lru_cache(_MOST_SESSIONS)(lambda session: [None, 0])
-        """The context of each session, and how many of its queries that has seen."""
+        self._sessions = functools.lru_cache(_MOST_SESSIONS)(lambda session: _Session())
 
     def _answer(self, context: _Context, query: str, follow_ups: dict[str, str]) -> Answer:
         """The verdict on a query that sets a limit, with its follow-up's output and its effort."""
@@ -113,15 +114,15 @@ class _Solver:
         """Add to a session what lasts, and answer a query. `lost` unless it has `seen` so many."""
         state = self._sessions(session)
         if not seen:
-            state[0] = _Context()
-        elif seen != state[1]:
+            state.context = _Context()
+        elif seen != state.seen:
             return "lost", "", 0
-        state[1] = seen + 1
-        state[0].run(f"{lasting}(push)")
-        answer = self._answer(state[0], query, follow_ups)
-        state[0].run("(pop)")
+        state.seen = seen + 1
+        state.context.run(f"{lasting}(push)")
+        answer = self._answer(state.context, query, follow_ups)
+        state.context.run("(pop)")
         if answer[0] == "broken":
-            state[1] = -1
+            state.seen = -1
         return answer
 
 
