@@ -1,6 +1,7 @@
 """The SMT encoding means what the evaluator means."""
 
 import itertools
+import random
 from fractions import Fraction
 
 import pytest
@@ -128,6 +129,38 @@ def test_a_worker_that_overruns_is_replaced(monkeypatch):
             assert z3_process.check(hard, "x", Deadline(600)).verdict == "overrun"
     assert counter.clock_struck
     assert z3_process.check("(assert true)", "", Deadline(10))[0] == "sat"
+
+
+def subset_sum(count=28):
+    weights = [random.Random(at).randrange(10**6, 10**7) for at in range(count)]
+    script = "".join(f"(declare-const b{at} Int)(assert (<= 0 b{at} 1))" for at in range(count))
+    total = " ".join(f"(* {weight} b{at})" for at, weight in enumerate(weights))
+    return f"{script}(assert (= (+ {total}) {sum(weights) // 2}))"
+
+
+def points_on_a_circle(count=4):
+    script = "".join(f"(declare-const x{at} Real)" for at in range(count))
+    squares = " ".join(f"(* x{at} x{at})" for at in range(count))
+    return f"{script}(assert (= (+ {squares}) 1))(assert (> (* x0 x1 x2) 0.1))"
+
+
+@pytest.mark.parametrize(
+    ("script", "series"),
+    [(subset_sum(), 0), (points_on_a_circle(), None)],
+    ids=["branches", "roots"],
+)
+def test_steps_that_z3_counts_too_little_cost_more(script, series):
+    with counted_apart():
+        answer = z3_process.check(script, "", Deadline(0.004), series=series)  # 20,000 units.
+    assert answer.effort > 60_000
+
+
+@pytest.mark.parametrize("series", [0, None])
+def test_a_costly_query_ends_near_its_limit_and_uses_it_up(series):
+    with counted_apart() as counter:
+        answer = z3_process.check(subset_sum(), "", deadline := Deadline(0.3), series=series)
+    assert (answer.verdict, deadline.passed) == ("unknown", True)
+    assert counter.microseconds < 450_000
 
 
 def test_a_solver_that_cannot_start_is_named(monkeypatch, folder):

@@ -42,7 +42,7 @@ class Answer(NamedTuple):
     """`sat`, `unsat`, or why there is none."""
     printed: str = ""
     effort: int = 0
-    """What the query took, in the units of `rlimit`."""
+    """What the query took, in units of `rlimit`, where costly ones count several times."""
 
 
 class _Worker:

@@ -26,6 +26,14 @@ _STRATEGY = """(then simplify
     (cond (and is-nra (not is-lira)) (or-else nlqsat smt) default))))"""
 """Z3's own strategies for these kinds of arithmetic change their method by the clock."""
 _SMTLIB2_COMPLIANT = 2
+_LEAST_TRIAL, _TRIAL_SHARE, _MOST_TRIAL = 100_000, 16, 500_000
+"""The `rlimit` of a first try, which shows what a unit costs in a hard query."""
+_BRANCH = 600
+"""The units that a step of branch and bound on integers is worth. Z3 counts few of them."""
+_NLSAT_ALONE, _NLSAT_AS_HELPER = 15, 2
+"""What a unit is worth where Z3 calculates with algebraic numbers."""
+_STATISTICS = "(get-info :all-statistics)"
+_DECIDED = ("sat", "unsat")
 Answer = tuple[str, str, int]
 
 
@@ -100,13 +108,27 @@ class _Solver:
         return verdict, run(follow_ups[verdict]) if verdict in follow_ups else "", after - before
 
     def check(self, script: str, terms: str, effort: int, series: int | None) -> Answer:
+        """The answer to a query. `effort` is in ordinary units, both here and in the answer."""
+        limit = min(effort, max(_LEAST_TRIAL, min(effort // _TRIAL_SHARE, _MOST_TRIAL)))
+        (verdict, printed, units), spent = self._try(script, terms, limit, series)
+        if verdict not in _DECIDED and units >= limit and spent < effort:
+            limit = (effort - spent) * units // spent + 1
+            (verdict, printed, units), more = self._try(script, terms, limit, series)
+            spent += more
+        was_cut = verdict not in _DECIDED and units >= limit
+        return verdict, printed, max(spent, effort) if was_cut else spent
+
+    def _try(self, script: str, terms: str, limit: int, series: int | None) -> tuple[Answer, int]:
+        """The answer within an `rlimit`, and how many ordinary units its work is worth."""
         context = _Context() if series is None else self._series(series)
         context.run(script if series is None else f"(push){script}")
         follow_ups = {"sat": f"(get-value ({terms}))"} if terms else {}
-        answer = self._answer(context, f"(set-option :rlimit {effort})(check-sat)", follow_ups)
+        before = context.run(_STATISTICS)
+        answer = self._answer(context, f"(set-option :rlimit {limit})(check-sat)", follow_ups)
+        after = context.run(_STATISTICS)
         if series is not None:
             context.run("(pop)")
-        return answer
+        return answer, _ordinary_units(answer[2], before, after)
 
     def extend(
         self, session: int, seen: int, lasting: str, query: str, follow_ups: dict[str, str]
@@ -128,6 +150,22 @@ class _Solver:
 
 def _effort_in(printed: str) -> int:
     return int(printed.strip("()").split()[-1])
+
+
+def _ordinary_units(units: int, before: str, after: str) -> int:
+    """What some units of `rlimit` are worth, given Z3's statistics before and after them."""
+
+    def steps(name: str) -> int:
+        return max(0, _statistic(after, name) - _statistic(before, name))
+
+    if steps("nlsat-stages"):
+        units *= _NLSAT_AS_HELPER if steps("final-checks") else _NLSAT_ALONE
+    return units + _BRANCH * steps("arith-branch")
+
+
+def _statistic(printed: str, name: str) -> int:
+    found = re.search(rf":{name}\s+(\d+)", printed)
+    return int(found[1]) if found else 0
 
 
 class _Backstop(threading.Thread):
