@@ -2,6 +2,7 @@ import itertools
 import random
 
 from casewright.runtime.deadline import Deadline
+from casewright.solve.integer_program import IntegerProgram
 from casewright.solve.set_cover import smallest_cover
 from casewright.solve.set_cover.branch_and_bound import least_size
 
@@ -62,3 +63,15 @@ def test_out_of_time_the_answer_still_covers_and_the_bound_still_holds():
         cover = smallest_cover(sets, choices, Deadline(0))
         assert covers(cover.points, sets, choices)
         assert cover.bound <= smallest_cover(sets, choices, Deadline(60)).bound
+
+
+def test_a_round_of_cuts_is_not_begun_without_the_work_to_pay_for_it():
+    chance, program = random.Random(1), IntegerProgram()
+    points = [program.variable(cost=1) for _ in range(300)]
+    sets = [chance.sample(points, 20) for _ in range(1000)]
+    for members in sets:
+        program.at_least(1, members)
+    chosen, _ = program.minimise(deadline := Deadline(0.2), start=points)
+    assert all(chosen.intersection(members) for members in sets)
+    assert deadline.cut_short
+    assert deadline.remaining > 0.1

@@ -12,10 +12,9 @@ if TYPE_CHECKING:
 
 _START, _ENTRY = 500, 2
 """What it costs to load a program, and each entry of its matrix, in microseconds."""
-_ITERATION, _NODE, _ROOT_ROUND = 0.01, 0.03, 0.12
-"""What each costs for each entry; the last two, times the square root of the number of rows.
-
-A round at the root adds cuts, or tries a heuristic.
+_ITERATION, _NODE, _ROOT_ROUND = 0.01, 0.03, 0.065
+"""What each costs for each entry: a node, times the square root of the number of rows, and a round
+at the root, which adds cuts or tries a heuristic, times that of the number of entries.
 """
 _FOR_PROVING: dict[str, bool | int | float] = {
     "mip_heuristic_effort": 0.0,
@@ -110,11 +109,17 @@ class IntegerProgram:
 
     def _branch(self, highs: "highspy.Highs", deadline: Deadline) -> None:
         """Run branch and bound, which asks at the same steps on every run whether to go on."""
+        entries = len(self._columns)
+        node = 50 + _NODE * entries * math.isqrt(len(self._floors))
+        root_round = 50 + _ROOT_ROUND * entries * math.isqrt(entries)
 
         def on_step(event: Any) -> None:
-            cost = _NODE if event.data_out.mip_node_count else _ROOT_ROUND
-            spend(50 + cost * len(self._columns) * math.isqrt(len(self._floors)))
-            if deadline.passed:
+            cost = node if event.data_out.mip_node_count else root_round
+            is_presolving = event.data_out.mip_dual_bound == -math.inf
+            spend(min(cost, _START + _ENTRY * entries) if is_presolving else cost)
+            # A step cannot be interrupted, so none is begun that the work left would not pay for.
+            if deadline.passed or cost > deadline.work_left:
+                deadline.record_cut()
                 event.interrupt()
 
         highs.cbMipInterrupt.subscribe(on_step)
