@@ -15,6 +15,8 @@ import casewright
 from casewright.runtime import deadline
 
 from support import ROOT, codes, run, write
+from support.c_reports import build
+from support.measuring import measure
 
 EXAMPLES = ROOT / "examples"
 REQUIREMENTS = [
@@ -51,6 +53,12 @@ def specification(processes=PROCESSES):
     return write("s.sofl", f"module M;\n{body}end_module;")
 
 
+def measured(name, text):
+    if not Path(name).exists():
+        assert measure(write(name, f"{text}f(1, 2, 3), g(9)")).returncode == 0
+    return name
+
+
 COMMANDS = {
     "requirements": lambda: ["generate", requirements(), "--time-limit", 0.03],
     "sofl": lambda: ["generate", specification(), "--time-limit", 0.05],
@@ -59,20 +67,26 @@ COMMANDS = {
     "properties": lambda: ["check", *sorted(EXAMPLES.glob("charger.*")), "--time-limit", 0.002],
     "python": lambda: ["check", write("a.py", PYTHON), "--time-limit", 0.02],
     "c": lambda: ["check", write("a.c", C), write("b.c", C), "--time-limit", 0.1],
+    "report": lambda: ["report", measured("m.py", PYTHON), "--prove", "--time-limit", 0.02],
 }
 
 
-def output_of(source, *options):
-    return run(*COMMANDS[source](), "--format", "json", *options).stdout
+def arguments_of(source, jobs):
+    options = [] if source == "report" else [f"--jobs={jobs}"]
+    return [*map(str, COMMANDS[source]()), "--format=json", *options]
+
+
+def output_of(source):
+    return run(*arguments_of(source, jobs=1)).stdout
 
 
 @pytest.mark.parametrize("source", COMMANDS)
 def test_neither_the_clock_nor_an_earlier_run_changes_a_byte(source, folder, monkeypatch):
-    first, jumps = output_of(source, "--jobs", 1), itertools.count(time.monotonic(), 1000)
+    first, jumps = output_of(source), itertools.count(time.monotonic(), 1000)
     for name in ("monotonic", "perf_counter"):
         monkeypatch.setattr(time, name, jumps.__next__)
     monkeypatch.setattr(time, "process_time", lambda: 0.0)
-    assert output_of(source, "--jobs", 1) == first
+    assert output_of(source) == first
     assert any(sign in first for sign in ("undecided", "time limit cut", "unproved", "unknown"))
 
 
@@ -100,18 +114,34 @@ def test_neither_the_hash_seed_nor_the_jobs_change_a_byte(folder):
         import contextlib, json, sys, casewright.cli
         for command in json.loads(sys.argv[1]):
             with contextlib.suppress(SystemExit):
-                casewright.cli.main([*command, "--format=json", sys.argv[2]])
+                casewright.cli.main(command)
     """
-    commands = json.dumps([[*map(str, command())] for command in COMMANDS.values()])
     outputs = [
         subprocess.check_output(
-            [sys.executable, "-c", program, commands, f"--jobs={number}"],
+            [
+                sys.executable,
+                "-c",
+                program,
+                json.dumps([arguments_of(s, number) for s in COMMANDS]),
+            ],
             env=os.environ | {"PYTHONHASHSEED": str(number)},
         )
         for number in (1, 2)
     ]
     assert outputs[0] == outputs[1]
     assert outputs[0].count(b'"diagnostics"') == len(COMMANDS)
+
+
+@pytest.mark.parametrize(("seconds", "cut"), [(1e-6, ["`g`"]), (10, [])])
+@pytest.mark.parametrize("language", ["python", "c"])
+def test_a_report_names_the_functions_whose_proofs_were_cut_short(language, seconds, cut, folder):
+    if language == "python":
+        measure(write("m.py", "def g(a: int):\n    return a > 5 and a > 3\ng(9)"))
+    else:
+        text = "int g(int a) { return a > 5 && a > 3; }\nint main(void) { return !g(9); }"
+        build(write("m.c", text))
+    result = casewright.report(prove=True, time_limit=seconds)
+    assert [each.message.split()[-1] for each in result.diagnostics] == cut
 
 
 def test_the_backstop_is_reported_with_its_subject(folder, monkeypatch):

@@ -36,6 +36,10 @@ class ScoringOptions:
 class InfeasibilityProver(Protocol):
     """Each method returns the reason why something cannot happen, or None if it has no proof."""
 
+    @property
+    def undecided(self) -> bool:
+        """Whether the limit has left some question unanswered."""
+
     def against_vector(self, decision: SyntaxNode, vector: str, /) -> str | None: ...
     def against_path(self, route: Route, /) -> str | None: ...
 

@@ -40,7 +40,7 @@ def score_file(file: ParsedFile) -> FileCoverage:
     for pragma in exclusions.unused_justifications:
         gap = "none of these paths is missing" if pragma.paths else "there is no gap"
         file.log.warn("unused", f"this pragma justifies nothing: {gap} here", pragma.place)
-    return FileCoverage(
+    coverage = FileCoverage(
         path=file.name,
         source=file.lines,
         statements=tuple(sorted(statements, key=lambda statement: statement.lines.start)),
@@ -52,6 +52,9 @@ def score_file(file: ParsedFile) -> FileCoverage:
         unmeasured=tuple(file.unmeasured()),
         imported=file.imported,
     )
+    if file.options.proof_seconds:
+        _warn_of_unfinished_proofs(file, coverage)
+    return coverage
 
 
 def _scorers(file: ParsedFile, scope: ParsedScope) -> Iterator[DecisionScorer | VerdictScorer]:
@@ -92,6 +95,22 @@ def _warn_of_unmeasured_code(file: ParsedFile) -> None:
         if decision.unmeasured and file.exclusions.counts(decision) and not file.imported:
             message = f"`{decision.text}` is not measured: {decision.unmeasured}"
             file.log.warn("unmeasured", message, file.place(decision.extent.line))
+
+
+def _warn_of_unfinished_proofs(file: ParsedFile, coverage: FileCoverage) -> None:
+    """Name each function that has something missing, and whose proofs the limit has cut short."""
+    statuses = [
+        *((each.lines.start, each.status) for each in coverage.statements),
+        *((each.extent.line, each.status) for each in coverage.cases),
+        *((each.extent.line, c.status) for each in coverage.decisions for c in each.conditions),
+        *((each.lines.start, path.status) for each in coverage.functions for path in each.paths),
+    ]
+    missing = {line for line, status in statuses if status is Status.MISSING}
+    for scope in (scope for scope in file.functions if not missing.isdisjoint(scope.lines)):
+        if (prover := file.prover(scope)) and prover.undecided:
+            message = f"the limit ended the search for proofs about `{scope.name}`"
+            hint = "something that is missing may be infeasible; a higher --time-limit may show it"
+            file.log.warn("unproved", message, file.place(scope.lines.start), hint)
 
 
 def _score_statement(statement: ParsedStatement, file: ParsedFile) -> StatementCoverage:

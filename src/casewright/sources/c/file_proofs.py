@@ -116,6 +116,11 @@ class FunctionProver:
         self.engine = engine
         self._vector, self._statement = cache(self._refute_vector), cache(self._refute_statement)
 
+    @property
+    def undecided(self) -> bool:
+        probes = (probe for part in self._parts for probe in self._probes.get(part.key, ()))
+        return any(probe.engine.ran_out(probe.function) for probe in probes)
+
     def against_vector(self, decision: Decision, vector: str) -> str | None:
         key = self._decisions[decision].key
         if vector in self._file.recorded.vectors.get(key, ()):
