@@ -138,21 +138,24 @@ def subset_sum(count=28):
     return f"{script}(assert (= (+ {total}) {sum(weights) // 2}))"
 
 
-def points_on_a_circle(count=4):
-    script = "".join(f"(declare-const x{at} Real)" for at in range(count))
-    squares = " ".join(f"(* x{at} x{at})" for at in range(count))
-    return f"{script}(assert (= (+ {squares}) 1))(assert (> (* x0 x1 x2) 0.1))"
+def cubic_equations(count=4):
+    chance, names = random.Random(1), [f"x{at}" for at in range(count)]
+    script = "".join(f"(declare-const {name} Real)" for name in names)
+    for _ in names:
+        terms = (f"(* {factor} {' '.join(chance.choices(names, k=3))})" for factor in range(2, 7))
+        script += f"(assert (= (+ {' '.join(terms)}) 1))"
+    return script
 
 
 @pytest.mark.parametrize(
     ("script", "series"),
-    [(subset_sum(), 0), (points_on_a_circle(), None)],
+    [(subset_sum(), 0), (cubic_equations(), None)],
     ids=["branches", "roots"],
 )
 def test_steps_that_z3_counts_too_little_cost_more(script, series):
     with counted_apart():
-        answer = z3_process.check(script, "", Deadline(0.004), series=series)  # 20,000 units.
-    assert answer.effort > 60_000
+        answer = z3_process.check(script, "", Deadline(0.01), series=series)
+    assert answer.effort > 150_000, "the limit allows at most 50,000 units"
 
 
 @pytest.mark.parametrize("series", [0, None])
