@@ -103,7 +103,7 @@ def assign_rows(
     goals: Sequence[Goal], table: VectorTable, plan: RowsByGoal | None = None
 ) -> RowsByGoal:
     """The rows that meet each goal, keeping to the planned ones where they do."""
-    assigned = {}
+    assigned: dict[Goal, tuple[int, ...]] = {}
     for goal in goals:
         planned, query = plan and plan.get(goal), goal.query
         if isinstance(query, Point):
