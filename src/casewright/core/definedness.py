@@ -51,6 +51,8 @@ def _is_partial(node: Expr) -> bool:
 
 def may_fail(expr: Expr) -> bool:
     """Whether `expr` might be undefined for some inputs."""
+    if type(expr) is Compare:
+        return may_fail(expr.left) or may_fail(expr.right)
     return not isinstance(expr, (Var, Const, Defined)) and (
         _is_partial(expr) or any(map(may_fail, children(expr)))
     )

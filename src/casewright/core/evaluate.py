@@ -80,18 +80,20 @@ class _LocalScope(dict[str, Value]):
 
 def evaluate(expr: Expr, inputs: Inputs) -> Value:
     """The value of a well-typed expression. Raises `Undefined` or `Unevaluable`."""
-    # The common nodes come first, by `isinstance`, which takes a fifth of the time of a pattern.
-    if isinstance(expr, (Var, Bound)):
+    # The common nodes come first, by their types, which is far quicker than a pattern.
+    if type(expr) is Var:
         return inputs[expr.name]
+    if type(expr) is Compare:
+        return RELATE[expr.relation](evaluate(expr.left, inputs), evaluate(expr.right, inputs))
+    if type(expr) is Gate:
+        return _evaluate_gate(expr, inputs)
     if isinstance(expr, Const):
         return expr.value
-    if isinstance(expr, Compare):
-        return RELATE[expr.relation](evaluate(expr.left, inputs), evaluate(expr.right, inputs))
-    if isinstance(expr, Gate):
-        return _evaluate_gate(expr, inputs)
     match expr:
         case Not():
             return not evaluate(expr.operand, inputs)
+        case Bound():
+            return inputs[expr.name]
         case Member(element, options):
             return evaluate(element, inputs) in [evaluate(option, inputs) for option in options]
         case Apply():

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from operator import is_
-from typing import Any, Literal, assert_never
+from typing import Any, Literal, assert_never, final
 
 from casewright.core.diagnostics import Span
 from casewright.core.machine.numbers import MachineType
@@ -59,6 +59,7 @@ class ConversionConst(Const):
     """The factor or offset that takes its left operand to another unit. Nobody wrote it."""
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class Var(_Node):
     """An input. An opaque call such as `valid(zip)` is one too, named by its whole text."""
@@ -68,11 +69,13 @@ class Var(_Node):
     """The arguments of an opaque call, as parsed. They are not among the node's `children`."""
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class Not(_Node):
     operand: Expr
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class Gate(_Node):
     """`and` and `or` take two operands or more; the other connectives take two."""
@@ -83,6 +86,7 @@ class Gate(_Node):
     """Whether it is Structured Text's AND_THEN or OR_ELSE, beside which AND and OR need not."""
 
 
+@final
 @dataclass(frozen=True, slots=True)
 class Compare(_Node):
     relation: Relation
@@ -184,18 +188,18 @@ UNDEFINED = Apply("undefined", ())
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
-    # The common nodes come first, by `isinstance`, which takes a fifth of the time of a pattern.
+    # The common nodes come first, by their types, which is far quicker than a pattern.
+    if type(expr) is Gate:
+        return expr.operands
+    if type(expr) is Compare:
+        return (expr.left, expr.right)
     if isinstance(expr, _LEAVES):
         return ()
-    if isinstance(expr, Compare):
-        return (expr.left, expr.right)
-    if isinstance(expr, Gate):
-        return expr.operands
+    if isinstance(expr, (Not, Defined)):
+        return (expr.operand,)
     if isinstance(expr, (Apply, Call)):
         return expr.arguments
     match expr:
-        case Not() | Defined():
-            return (expr.operand,)
         case Member(element, options):
             return (element, *options)
         case Conditional(test, then, otherwise):
@@ -210,11 +214,11 @@ def is_scalar(node: Expr) -> bool:
     """Whether the node, leaving its children aside, is of exact arithmetic or logic on scalars."""
     if isinstance(node, (Var, Not, Gate, Member)):
         return True
+    if isinstance(node, Compare):
+        return node.numeric is not False  # Otherwise its sides may be of different kinds.
+    if isinstance(node, Const):
+        return isinstance(node.value, (bool, str)) or is_number(node.value)
     match node:
-        case Const():
-            return isinstance(node.value, (bool, str)) or is_number(node.value)
-        case Compare():
-            return node.numeric is not False  # Otherwise its sides may be of different kinds.
         case Apply():
             return is_arithmetic(node.name)
         case Conditional() | Defined() | Bound() | Binding() | Call():
@@ -269,9 +273,13 @@ def walk(*exprs: Expr) -> Iterator[Expr]:
     pending = [*exprs[::-1]]
     while pending:
         yield (node := pending.pop())
+        if type(node) is Var or type(node) is Const:
+            continue
         if type(node) is Compare:
             pending += node.right, node.left
-        elif type(node) not in _LEAVES:
+        elif type(node) is Gate:
+            pending += node.operands[::-1]
+        else:
             pending += children(node)[::-1]
 
 
@@ -303,7 +311,16 @@ def depth(expr: Expr) -> int:
 
 def names_in(*exprs: Expr) -> list[str]:
     """The names of the variables, once each, in order of appearance."""
-    return [*{node.name: None for node in walk(*exprs) if type(node) is Var}]
+    names: dict[str, None] = {}
+    pending = [*exprs[::-1]]
+    while pending:  # This takes half the time of filtering `walk`.
+        if type(node := pending.pop()) is Var:
+            names[node.name] = None
+        elif type(node) is Compare:
+            pending += node.right, node.left
+        elif type(node) is not Const:
+            pending += children(node)[::-1]
+    return [*names]
 
 
 def unbound_in(expr: Expr) -> set[str]:

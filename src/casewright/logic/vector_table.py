@@ -12,6 +12,8 @@ from casewright.logic.goals import Pair, Point, Query
 from casewright.runtime.work import spend
 
 _MOST_COMPARED = 20_000
+_FEW_ROWS = 16
+"""In a table of no more rows than this, all the options for a pair are found at once and kept."""
 _WORTH_COUNTING = 20
 _NODE, _ROW = 0.5, 0.0001
 """The microseconds for a node of a formula, and for each row on which it is evaluated."""
@@ -23,6 +25,7 @@ class RowSets:
     def __init__(self, columns: Sequence[int], size: int) -> None:
         self.all, self._columns = (1 << size) - 1, columns
         self._rows: dict[Formula, int] = {}
+        self._options: dict[Pair, list[tuple[int, int]]] = {}
         self._cost, self._nodes_counted = _NODE + _ROW * size, 0
 
     def where(self, formula: Formula) -> int:
@@ -42,6 +45,10 @@ class RowSets:
         known, operation = self._rows, node.operation
         if operation == "atom":
             rows = self._columns[node.index]
+        elif operation == "not":
+            if (part := known.get(node.operands[0])) is None:
+                part = self._evaluate(node.operands[0])
+            rows = self.all ^ part
         elif len(node.operands) == 2:
             first, second = node.operands
             if (rows := known.get(first, -1)) < 0:
@@ -60,6 +67,13 @@ class RowSets:
 
     def pair_options(self, pair: Pair, among: int = -1) -> Iterator[tuple[int, int]]:
         """Pairs of row sets such that any row of one makes `pair` with any row of the other."""
+        if among != -1 or self.all >> _FEW_ROWS:
+            return self._search_pair(pair, among)
+        if (options := self._options.get(pair)) is None:
+            options = self._options[pair] = [*self._search_pair(pair, among)]
+        return iter(options)
+
+    def _search_pair(self, pair: Pair, among: int) -> Iterator[tuple[int, int]]:
         if not (firsts := self.where(pair.first) & among):
             return
         pending, clashes = [(firsts, self.where(pair.second) & among, 0)], pair.clashes
@@ -67,17 +81,22 @@ class RowSets:
         while pending:
             firsts, seconds, index = pending.pop()
             spend(1 + self._cost * (len(clashes) - index) / 3)
-            while firsts and seconds and index < len(clashes):
-                (f, g), index = clashes[index], index + 1
+            for f, g in clashes[index:] if seconds else ():
+                index += 1
                 if (in_f := known(f)) is None:
                     in_f = where(f)
-                if (clashing := firsts & in_f) and (barred := seconds & where(g)):
-                    if clashing == firsts:
-                        seconds ^= barred
-                    else:
-                        pending.append((clashing, seconds ^ barred, index))
-                        firsts ^= clashing
-            if firsts and seconds:
+                if not (clashing := firsts & in_f):
+                    continue
+                if (in_g := known(g)) is None:
+                    in_g = where(g)
+                if not (barred := seconds & in_g):
+                    continue
+                if clashing != firsts:
+                    pending.append((clashing, seconds ^ barred, index))
+                    firsts ^= clashing
+                elif not (seconds := seconds ^ barred):
+                    break
+            if seconds:
                 yield firsts, seconds
 
     def options(self, query: Query, among: int = -1) -> Iterator[tuple[int, ...]]:
@@ -93,7 +112,7 @@ class RowSets:
             rows = self.where(query.formula) & among
             return (lowest_bit(rows),) if rows else None
         option = next(self.pair_options(query, among), None)
-        return tuple(map(lowest_bit, option)) if option else None
+        return option and (lowest_bit(option[0]), lowest_bit(option[1]))
 
 
 class VectorTable(RowSets):

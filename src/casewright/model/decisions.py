@@ -158,7 +158,7 @@ def definedness_assumptions(predicate: Expr, notation: Notation = "standard") ->
     conditions = conjuncts(has_value(predicate))
     if notation == "st":
         conditions = [*dict.fromkeys((*conditions, *nonzero_divisors(predicate)))]
-    if has_machine_operator(predicate):
+    if conditions and has_machine_operator(predicate):
         return [Assumption(NO_UNDEFINED_BEHAVIOUR, total(condition)) for condition in conditions]
     return [Assumption(text(condition), total(condition)) for condition in conditions]
 

@@ -100,6 +100,9 @@ def scan(source: SourceText, *, with_units: bool = False) -> list[Token]:
     """The tokens of the text. `with_units` lets a number have a unit, as in `36 km/h`."""
     text, tokens, offset = fold_lookalikes(source.text), [], 0
     while offset < len(text):
+        if text[offset] == " ":
+            offset += 1
+            continue
         match = _TOKEN.match(text, offset)
         if not match:
             message = f"'{source.text[offset]}' has no meaning here"

@@ -12,6 +12,7 @@ from casewright.core.formulas import Cube
 from casewright.logic.boolean_structure import Structure
 from casewright.logic.goals import Pair, Point, Query
 from casewright.logic.theory_solvers import Component, TheorySolver, components_of, theory_solver
+from casewright.logic.theory_solvers.flags import FlagSolver
 from casewright.runtime.deadline import Deadline
 from casewright.runtime.work import spend
 from casewright.solve.sat import SatSolver, SatVector
@@ -56,6 +57,7 @@ class Coupling:
         self.theories = (
             [context] if context else [solver_for(c, deadline) for c in components_of(structure)]
         )
+        self._constraining = [t for t in self.theories if type(t) is not FlagSolver]
         self.width = len(structure.atoms)
         self.conflicts: list[Conflict] = []
         self._admitted: dict[tuple[TheorySolver, int], bool] = {}
@@ -63,7 +65,7 @@ class Coupling:
     def admits(self, vector: int) -> bool:
         """Whether inputs are known for `vector`. If none are, `conflicts` rules it out."""
         spend(1 + len(self.theories) / 2)
-        answers = [self._admits(theory, vector) for theory in self.theories]
+        answers = [self._admits(theory, vector) for theory in self._constraining]
         return all(answers)  # Every theory solver is asked, so that one round teaches all it can.
 
     def verdict(self, cube: Cube) -> Conflict | bool | None:

@@ -93,7 +93,10 @@ def choose_inputs(
             targets[theory_of[clause]] = (*targets.get(theory_of[clause], ()), clause)
         inputs: dict[str, Value] = {}
         for theory in theories:
-            inputs |= inputs_for(row, theory, targets.get(theory, ()))
+            if theory in targets or structure.all_defined:
+                inputs |= inputs_for(row, theory, targets.get(theory, ()))
+            else:
+                inputs |= choose(theory, vectors[row], theory.mask, ())
         chosen.append({v.name: inputs[v.name] for v in structure.decision.variables})
         spend(3 * len(theories))
     return chosen

@@ -40,7 +40,8 @@ def assess_suite(
 
 
 def _suite(request: SuiteRequest, criterion: str, seconds: float, *, scored: bool) -> Suite:
-    valid = replace(request, tests=tuple(test for test in request.tests if not test.is_invalid))
+    tests = tuple(test for test in request.tests if not test.is_invalid)
+    valid = request if len(tests) == len(request.tests) else replace(request, tests=tests)
     suite = _valid_suite(valid, criterion, seconds, scored=scored)
     return with_invalid_cases(suite, request, Deadline(seconds), scored=scored)
 

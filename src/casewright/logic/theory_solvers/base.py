@@ -89,8 +89,10 @@ class Component:
     @property
     def is_scalar(self) -> bool:
         """Whether its types and operators are all of those that a requirement can have."""
-        types = all(isinstance(variable.type, Scalar) for variable in self.variables)
-        return types and (all(map(is_scalar, walk(*self.exprs))) or self.has_machine_operator)
+        for variable in self.variables:
+            if not isinstance(variable.type, Scalar):
+                return False
+        return all(map(is_scalar, walk(*self.exprs))) or self.has_machine_operator
 
     @cached_property
     def has_machine_operator(self) -> bool:

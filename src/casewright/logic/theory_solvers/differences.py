@@ -51,6 +51,8 @@ class Grid:
 
     def zones(self, cube: Cube) -> list[Zone]:
         """The solutions of a cube. Cubes that begin alike share the work."""
+        if (zones := self._zones.get(cube)) is not None:
+            return zones
         (mask, bits), missing = cube, []
         while (zones := self._zones.get((mask, bits & mask))) is None:
             missing.append(mask)
