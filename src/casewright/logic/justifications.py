@@ -2,7 +2,6 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -46,6 +45,8 @@ def read_justifications(
 def _read(
     path: Path, encoding: str | None, own_criteria: Sequence[str], log: Log
 ) -> list[Justification]:
+    import tomllib
+
     place = Place(str(path))
     text = decode(read_bytes(path, log), place, encoding, log)
     try:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 def collect_seldom() -> None:
     """Tune the collector for bulk work. This is only for a process that is all casewright's own."""
-    gc.set_threshold(100_000, 10, 10)
+    gc.set_threshold(500_000, 2, 10)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The pipe tables of a Markdown file, as GitHub shows them."""
 
-import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -91,6 +90,8 @@ def _row(line: str, start: int, number: int, place: Place) -> Row:
 @lru_cache(maxsize=4096)
 def _plain(text: str) -> str:
     """The text without its markup. Stars between operands, as in `a*b*c`, stay."""
+    import html
+
     if len(text) > _LONGEST_MARKUP:
         return text
     literals: dict[int, str] = {}

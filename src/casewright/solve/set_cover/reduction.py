@@ -87,6 +87,8 @@ def reduced(sets: Iterable[int], deadline: Deadline) -> list[int]:
     minimal, suspects = minimal_sets(sets, deadline), -1
     while suspects:
         useful = undominated(minimal, deadline, suspects)
+        if union(minimal) == useful:
+            break
         narrowed = {points & useful for points in minimal}
         minimal = minimal_sets(narrowed, deadline)
         # A point is dominated anew only if one of its own sets has gone.

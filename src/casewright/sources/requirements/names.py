@@ -16,12 +16,9 @@ from casewright.core.typecheck.inference import TRUTH_WORDS, infer
 from casewright.core.types import ANY_NUMBER, Enumeration, Number, Type, named_values
 from casewright.core.units.adoption import adopted_units, units_of_times
 from casewright.formats.tables import Table
-from casewright.sources.base.group_test_tables import read_tests
 from casewright.sources.requirements.actions import Unit, unit_of
 from casewright.sources.requirements.assignments import sides_of
 from casewright.sources.requirements.declared_variables import DeclaredVariables
-from casewright.sources.requirements.existing_tests import inference
-from casewright.sources.requirements.existing_tests.constant_columns import require_declared_values
 from casewright.sources.requirements.output_types import infer_outputs, is_plain
 from casewright.sources.requirements.parsed import Predicate, Requirement
 
@@ -140,6 +137,12 @@ class RequirementNames:
         """The tables of tests, whose columns show what the names are. Raises `InputError`."""
         if not (paths and self.statements):
             return {}
+        from casewright.sources.base.group_test_tables import read_tests
+        from casewright.sources.requirements.existing_tests import inference
+        from casewright.sources.requirements.existing_tests.constant_columns import (
+            require_declared_values,
+        )
+
         exprs = [statement.expr for _, statements in self.statements for statement in statements]
         names = {name for inferred in self.inferred_types() for name in inferred}
         names |= self._declared.types.keys() & {*names_in(*exprs), *self.unread()}

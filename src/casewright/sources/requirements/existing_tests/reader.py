@@ -3,11 +3,14 @@
 A row that names no requirement serves each one whose variables it fills in.
 """
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 from casewright.core import limits
 from casewright.core.definedness import total
@@ -24,15 +27,17 @@ from casewright.model.decisions import Decision
 from casewright.model.existing_tests import ExistingTest
 from casewright.model.findings import Finding
 from casewright.model.kept_tables import TableOfTests
-from casewright.sources.base.group_test_tables import COLUMNS_HINT, GroupTestTable
 from casewright.sources.base.group_tests import GroupTests
 from casewright.sources.base.stated_tests import StatedTest, compare_outputs
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.existing_tests.actions import Actions
-from casewright.sources.requirements.existing_tests.expectations import Expectations, RowOutcomes
-from casewright.sources.requirements.existing_tests.row_batch import RowBatch, common_rows
-from casewright.sources.requirements.existing_tests.table import TestTable
 from casewright.sources.requirements.groups import as_group
+
+if TYPE_CHECKING:
+    from casewright.sources.base.group_test_tables import GroupTestTable
+    from casewright.sources.requirements.existing_tests.expectations import Expectations
+    from casewright.sources.requirements.existing_tests.row_batch import RowBatch
+    from casewright.sources.requirements.existing_tests.table import TestTable
 
 AtomsOf = Callable[[Decision], Sequence[Expr]]
 """Gives the atoms that tell rows apart. Of shared rows that agree on all of them, two will do."""
@@ -69,6 +74,9 @@ class ExistingTestReader:
 
     def read(self, table: Table, prefix: str) -> None:
         """Reads a table. `prefix` starts the id of a row that has none. Raises `InputError`."""
+        from casewright.sources.requirements.existing_tests.expectations import Expectations
+        from casewright.sources.requirements.existing_tests.table import TestTable
+
         subjects, of_groups = self._decisions.keys(), self._read_groups(table, prefix)
         if of_groups and not subjects:
             self.tables.append(of_groups.as_kept())
@@ -108,6 +116,8 @@ class ExistingTestReader:
 
     def _read_groups(self, table: Table, prefix: str) -> GroupTestTable | None:
         """Gives the groups their rows, and finds the columns of outputs, if anything has some."""
+        from casewright.sources.base.group_test_tables import GroupTestTable
+
         if self._groups.groups or any(rule.outputs for rule in self._decisions.values()):
             self._of_groups = GroupTestTable(
                 table,
@@ -140,6 +150,8 @@ class ExistingTestReader:
     ) -> None:
         """Adds a row as a case. With no `expectations` it is shared, and has been checked."""
         if message := _missing_columns(sheet, decision):
+            from casewright.sources.base.group_test_tables import COLUMNS_HINT
+
             raise refusal("header", message, sheet.table.header.place, COLUMNS_HINT)
         if len(inputs := sheet.inputs(row, decision)) < len(decision.variables):
             return
@@ -220,6 +232,8 @@ class ExistingTestReader:
         self, sheet: TestTable, rows: Sequence[Row], expectations: Expectations
     ) -> None:
         """Gives each row that names no requirement to all those whose variables it fills in."""
+        from casewright.sources.requirements.existing_tests.row_batch import RowBatch
+
         serving = self._rows_by_requirement(sheet, rows)
         once = twice = 0
         for served in serving.values():
@@ -264,6 +278,8 @@ class ExistingTestReader:
         self, batch: RowBatch, stating: Mapping[str, int], expectations: Expectations
     ) -> int:
         """Check what the rows of several requirements expect. Returns those that cannot count."""
+        from casewright.sources.requirements.existing_tests.expectations import RowOutcomes
+
         sheet, rows, served = batch.sheet, batch.rows, []
         for subject, among in stating.items():
             decision = self._decisions[subject]
@@ -286,6 +302,8 @@ class ExistingTestReader:
 
     def _rows_by_requirement(self, sheet: TestTable, rows: Sequence[Row]) -> Mapping[str, int]:
         """For each requirement, the rows that fill in its variables."""
+        from casewright.sources.requirements.existing_tests.row_batch import common_rows
+
         filled = cache(lambda name: rows_of(bool(row.text(sheet.columns[name])) for row in rows))
         serving = {}
         for subject, decision in self._decisions.items() if rows else ():

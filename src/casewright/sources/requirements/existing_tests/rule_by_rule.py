@@ -8,8 +8,6 @@ from casewright.formats.cells import is_truth
 from casewright.formats.tables import Table, id_key
 from casewright.formats.tables.columns import variable_columns
 from casewright.model.decisions import Decision
-from casewright.sources.base.group_test_tables import RESERVED, without_columns
-from casewright.sources.base.output_columns import OutputColumns
 from casewright.sources.requirements.column_roles import ColumnRoles
 from casewright.sources.requirements.names import RequirementNames
 from casewright.sources.requirements.parsed import Requirement
@@ -48,6 +46,9 @@ class _Columns:
     def __init__(
         self, table: Table, outputs: Collection[str], inputs: Collection[str], headings: ColumnRoles
     ) -> None:
+        from casewright.sources.base.group_test_tables import RESERVED, without_columns
+        from casewright.sources.base.output_columns import OutputColumns
+
         self._table = table
         self._inputs = {n: at[0] for n, at in variable_columns(table, inputs, RESERVED).items()}
         rest = without_columns(table, {*self._inputs.values()})
