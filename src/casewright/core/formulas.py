@@ -106,10 +106,12 @@ def restrict(root: Formula, index: int, value: bool) -> Formula:
 
 def set_bits(bits: int) -> Iterator[int]:
     """The positions of the bits that are set, lowest first."""
-    if bits.bit_count() < 8:
-        while bits:
-            yield lowest_bit(bits)
-            bits &= bits - 1
+    if bits.bit_count() < 64:
+        positions = []
+        while bits > 0:  # From the top, so that the integer shrinks.
+            positions.append(top := bits.bit_length() - 1)
+            bits ^= 1 << top
+        yield from reversed(positions)
         return
     digits, position = f"{bits:b}"[::-1], -1
     while (position := digits.find("1", position + 1)) >= 0:
