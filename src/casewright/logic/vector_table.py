@@ -117,9 +117,10 @@ class RowSets:
 
 class VectorTable(RowSets):
     def __init__(self, vectors: Sequence[int], width: int) -> None:
-        digits = "".join(map(format, reversed(vectors), itertools.repeat(f"0{width}b")))
-        starts = range(width - 1, -1, -1)
-        columns = [int(digits[start::width], 2) for start in starts] if vectors else [0] * width
+        columns = [0] * width
+        if vectors:
+            digits = "".join(map(format, reversed(vectors), itertools.repeat(f"0{width}b")))
+            columns = [int(digits[start::width], 2) for start in range(width - 1, -1, -1)]
         super().__init__(columns, len(vectors))
         self.vectors = vectors
 

@@ -70,7 +70,11 @@ def tightened(zone: Zone, left: int, right: int, most: float) -> Zone | None:
     rows = [*zone]
     for index, row in enumerate(zone):
         if (via := row[left] + most) < row[right]:
-            rows[index] = tuple(map(min, row, [via + rest for rest in onward]))
+            bounds = [*row]
+            for column, rest in enumerate(onward):
+                if via + rest < bounds[column]:
+                    bounds[column] = via + rest
+            rows[index] = tuple(bounds)
     return tuple(rows)
 
 

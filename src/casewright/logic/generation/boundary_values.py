@@ -75,8 +75,9 @@ def choose_inputs(
         ):
             vectors[row] = defined
         exact = choose(theory, vectors[row], theory.mask, about)
-        if not about or (focus := sum([1 << clause for clause in about])) == theory.mask:
+        if not about or len(about) == theory.mask.bit_count():
             return exact
+        focus = sum([1 << clause for clause in about])
         # An atom that matters to no goal of this row should not keep it off the boundary.
         free = choose(theory, vectors[row], focus, about)
         vector = vectors[row] & ~theory.mask | (theory.pattern(free) or 0)

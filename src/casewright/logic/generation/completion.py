@@ -31,9 +31,10 @@ class Completion:
 
 def require_consistent(space: SearchSpace) -> None:
     """Raises `InputError` if the assumptions admit no case, which would make all infeasible."""
+    empty = Cube()
     for theory in space.coupling.theories:
-        if theory.admits(Cube()) is False:
-            given = listed(premises(theory.component, Cube(), space.deadline).texts)
+        if theory.admits(empty) is False:
+            given = listed(premises(theory.component, empty, space.deadline).texts)
             hint = "check the ranges and the assumptions"
             raise refusal("contradiction", f"no case is possible, given {given}", hint=hint)
 

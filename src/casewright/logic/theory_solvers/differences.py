@@ -51,8 +51,6 @@ class Grid:
 
     def zones(self, cube: Cube) -> list[Zone]:
         """The solutions of a cube. Cubes that begin alike share the work."""
-        if (zones := self._zones.get(cube)) is not None:
-            return zones
         (mask, bits), missing = cube, []
         while (zones := self._zones.get((mask, bits & mask))) is None:
             missing.append(mask)
@@ -90,7 +88,8 @@ class Grid:
             for zone in narrowed(zones, Junction(True, edge.where)) if edge.where else zones:
                 least, most = -zone[edge.right][edge.left], zone[edge.left][edge.right]
                 for near in edge.beside:
-                    found.append((edge, zone, int(min(max(near, least), most))))
+                    at = least if near < least else most if near > most else near
+                    found.append((edge, zone, int(at)))
         if len(found) > 1:
             sizes = [edge.distance_at(at) for edge, _, at in found]
             found = [*compress(found, map(eq, sizes, repeat(min(sizes))))]
@@ -109,7 +108,8 @@ class Grid:
         positions = []
         for unknown in range(1, size := len(zones[0])):
             left, right = (0, unknown) if unknown in negative else (unknown, 0)
-            room = int(max([zone[right][left] for zone in zones]))
+            widest = max([z[right][left] for z in zones]) if zones[1:] else zones[0][right][left]
+            room = int(widest)
             positions.append(room if right else -room)
             if unknown + 1 < size:
                 zones = [pinned(z, left, right, -room) for z in zones if z[right][left] == room]
