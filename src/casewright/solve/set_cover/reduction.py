@@ -73,12 +73,12 @@ def undominated(sets: Iterable[int], deadline: Deadline, suspects: int = -1) -> 
         for point in set_bits(points & alive & suspects):
             holding[point].append(points)
     for point in sorted(holding, reverse=True):
-        rivals = others = alive ^ 1 << point
+        bit, common = 1 << point, alive
         for subset in holding[point]:
-            if not (rivals := rivals & subset):
+            if (common := common & subset) == bit:
                 break
         else:
-            alive = others
+            alive ^= bit
     return alive
 
 
